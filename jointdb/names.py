@@ -1,0 +1,69 @@
+"""Matching a name that a user typed to a known one."""
+
+import difflib
+from collections.abc import Collection
+from decimal import Decimal
+
+from jointdb.errors import UnknownNameError, listing
+
+
+def match(name: str, known: Collection[str]) -> str | None:
+    """The known name that equals `name` exactly, or else the only one that equals it ignoring case.
+
+    >>> match(" yes", ["Yes", "No"]), match("aA", ["AA", "Aa"])
+    ('Yes', None)
+    """
+    name = name.strip()
+    if name in known:
+        return name
+    folded = name.casefold()
+    alike = [other for other in known if other.casefold() == folded]
+    return alike[0] if len(alike) == 1 else None
+
+
+def near_matches(name: str, known: Collection[str], cutoff: float = 0.6) -> list[str]:
+    """The known names that `name` may be a misspelling of, best first."""
+    close = difflib.get_close_matches(name.casefold(), {other.casefold() for other in known}, cutoff=cutoff)
+    return [other for folded in close for other in known if other.casefold() == folded]
+
+
+def hint(name: str, known: Collection[str]) -> str:
+    """A sentence that suggests near matches, or else lists the choices.
+
+    >>> hint("Sneezd", ["Cold", "Sneezed"])
+    'Did you mean Sneezed?'
+    """
+    if near := near_matches(name, known):
+        return f"Did you mean {' or '.join(near)}?"
+    return f"The choices are {listing(known)}." if known else "There are none."
+
+
+def resolve(name: str, known: Collection[str], owner: str, what: str) -> str:
+    """Like `match`, but an unknown name is an error: "`owner` has no `what` ..."."""
+    found = match(name, known)
+    if found is None:
+        raise UnknownNameError(f'{owner} has no {what} "{name}". {hint(name, known)}')
+    return found
+
+
+def resolve_state(value: object, states: Collection[str], variable: str) -> str:
+    """The state that a value stands for. Text is a name; a number or a boolean also matches by value.
+
+    >>> resolve_state(1.0, ["0", "1"], "X"), resolve_state(True, ["true", "false"], "X")
+    ('1', 'true')
+    """
+    text = str(value)
+    if not isinstance(value, str) and match(text, states) is None:
+        wanted = _number(str(int(value)) if isinstance(value, bool) else text)
+        equal = [state for state in states if wanted is not None and _number(state) == wanted]
+        if len(equal) == 1:
+            return equal[0]
+    return resolve(text, states, variable, "state")
+
+
+def _number(text: str) -> Decimal | None:
+    try:
+        number = Decimal(text)
+    except ArithmeticError:
+        return None
+    return number if number.is_finite() else None
