@@ -5,3 +5,33 @@ MAX_TABLE_ROWS = 10_000_000
 
 MAX_KEY_BITS = 62
 """The states of one row are packed into one BIGINT, each variable taking whole bits."""
+
+MAX_STEP_ROWS = 1_000_000_000
+"""Estimated rows that one step of a plan may produce."""
+
+MAX_PLAN_SECONDS = 3_600
+"""Estimated time of one question, or of one case."""
+
+MAX_RESULT_ROWS = 10_000_000
+"""Rows of a posterior, combinations under one SQL expression, and rows of a joint that is listed literally."""
+
+MAX_JOINT_VIEW_TABLES = 500
+"""Tables that the literal joint view joins: DuckDB's binder cannot go much deeper."""
+
+MAX_NETWORK_ROWS = 30_000_000
+"""Rows that all the tables of one network file may expand to."""
+
+MAX_FILE_BYTES = 256 * 2**20
+"""Bytes in one table or network file, after unpacking."""
+
+MAX_GRID_CELLS = 60_000_000
+"""Cells in one file, sheet or data frame that holds a table, empty ones included."""
+
+MAX_NUMBER_LENGTH = 4_000
+"""Characters in one number. Python refuses to read whole numbers not much longer."""
+
+MAX_EXPONENT = 9_999
+"""The power of ten in one number, either way."""
+
+MAX_XML_DEPTH = 100
+"""Levels of nesting in an XML file."""

@@ -1,0 +1,53 @@
+"""Reading and writing models: tables, workbooks, data frames and other tools' network files.
+
+Tables go from file to grid of text (`delimited`, `workbook`, `frames`), from grid to draft (`clutter`, `layouts`) and
+from drafts to network (`roles`, `assembly`). Each network format has a module with `read` and `render`. None of them is
+imported until it is needed, so that commands which read no file start quickly.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from jointdb.formats.endings import looks_like_path
+from jointdb.formats.reading import Reading, Source, TableSummary
+
+if TYPE_CHECKING:
+    from jointdb.errors import Notify
+    from jointdb.network import Network
+
+__all__ = ["Reading", "Source", "TableSummary", "looks_like_path", "read", "read_structure", "write"]
+
+
+def read(
+    sources: Sequence[Source],
+    *,
+    joint: bool = False,
+    uniform_priors: bool = False,
+    base: Network | None = None,
+    notify: Notify,
+) -> Reading:
+    """Read one valid model from all the sources, or raise InputError with every problem, or TooLargeError.
+
+    With `base`, the tables swap or add to its tables, and the merged network comes back; `base` is not changed.
+    """
+    from jointdb.formats.sources import read_sources
+
+    return read_sources(sources, joint, uniform_priors, base, notify)
+
+
+def read_structure(path: str | os.PathLike[str], *, notify: Notify) -> Network | list[tuple[str | None, str]]:
+    """The (parent, child) pairs of an edge list, with (None, name) for a lone variable; or else the model at `path`."""
+    from jointdb.formats.edges import read_edges
+
+    edges = read_edges(path)
+    return read([path], notify=notify).network if edges is None else edges
+
+
+def write(network: Network, name: str, out: str | os.PathLike[str], *, notify: Notify) -> None:
+    """Write a valid network in the format that `out` ends with, or as CSVs if it is a folder or ends with a slash."""
+    from jointdb.formats.writing import write_network
+
+    write_network(network, name, out, notify)

@@ -1,0 +1,65 @@
+"""A rectangle of text: what every kind of table file becomes before its meaning is worked out."""
+
+import datetime
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from jointdb.errors import TooLargeError
+from jointdb.limits import MAX_GRID_CELLS, MAX_TABLE_ROWS
+
+_ROOM_FOR_CLUTTER = 1_000
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Rows of equal length, whose cells have no spaces around them. No row or column is wholly empty."""
+
+    source: str
+    """The file, sheet or frame, for messages."""
+    name: str | None
+    """The file's name less its endings, or the sheet's."""
+    rows: list[Sequence[str]]
+    numbers: Sequence[int]
+    """Each row's number, as a spreadsheet shows it."""
+    delimiter: str | None = None
+    typed: bool = False
+    """From a frame: the first row is the header, and a blank cell is a missing value, never part of a merged cell."""
+
+
+def make_grid(
+    source: str, name: str | None, rows: Sequence[Sequence[str]], delimiter: str | None = None, typed: bool = False
+) -> Grid:
+    """A grid from rows of stripped cells, which may be ragged. A frame's header is row 0, a file's first row is 1."""
+    numbers = [number for number, row in enumerate(rows, 0 if typed else 1) if any(row)]
+    kept = [row for row in rows if any(row)]
+    width = max(map(len, kept), default=0)
+    check_shape(source, len(kept), len(kept) * width)
+    kept = [row if len(row) == width else (*row, *[""] * (width - len(row))) for row in kept]
+    used = [column for column in range(width) if any(row[column] for row in kept)]
+    if len(used) < width:
+        kept = [tuple(row[column] for column in used) for row in kept]
+    return Grid(source, name, kept, numbers, delimiter, typed)
+
+
+def check_shape(source: str, rows: int, cells: int) -> None:
+    """Refuse a grid that is past the limits."""
+    if rows > MAX_TABLE_ROWS + _ROOM_FOR_CLUTTER:
+        raise TooLargeError(f"{source} has {rows:,} rows, and the limit for one table is {MAX_TABLE_ROWS:,}.")
+    if cells > MAX_GRID_CELLS:
+        raise TooLargeError(f"{source} spans {cells:,} cells, and the limit for one table is {MAX_GRID_CELLS:,}.")
+
+
+def cell_text(value: object) -> str:
+    """A typed cell as a person would type it.
+
+    >>> [cell_text(value) for value in (1.0, 0.1, None, float("nan"), True, " a ")]
+    ['1', '0.1', '', '', 'True', 'a']
+    """
+    if isinstance(value, float):
+        if math.isnan(value):
+            return ""
+        return str(int(value)) if value.is_integer() and abs(value) < 1e16 else repr(float(value))
+    if isinstance(value, datetime.datetime):
+        return str(value).removesuffix(" 00:00:00")
+    return "" if value is None else str(value).strip()

@@ -1,0 +1,41 @@
+"""What reading takes, and what it gives back."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from jointdb.network import Network
+from jointdb.table import Kind, States, Table
+
+Source: TypeAlias = object
+"""A path; a pandas, Polars or Arrow frame; a result with `columns` and `fetchall()`; or a mapping of names to those."""
+
+
+@dataclass(frozen=True)
+class TableSummary:
+    """How one table was read, so that a user can see a wrong guess."""
+
+    source: str
+    layout: str
+    kind: Kind
+    child: str | None
+    """None for a joint table or a potential."""
+    parents: tuple[str, ...]
+    states: dict[str, tuple[str, ...]]
+    """The states of the child, or of each variable of a joint table or a potential."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A valid network, its default name if the sources suggest one, and how each table was read."""
+
+    network: Network
+    name: str | None
+    tables: tuple[TableSummary, ...]
+
+
+def summarise(source: str, layout: str, table: Table, states: States) -> TableSummary:
+    """The summary of a finished table."""
+    child = table.variables[-1] if table.kind is Kind.CONDITIONAL else None
+    return TableSummary(
+        source, layout, table.kind, child, table.parents, {name: states[name] for name in table.defines}
+    )

@@ -1,0 +1,122 @@
+"""Opening what the user named (folders, files, workbooks, frames) and reading one model from it all."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+
+from jointdb.errors import InputError, Notify, TooLargeError, listing
+from jointdb.formats import endings
+from jointdb.formats.assembly import Assembly
+from jointdb.formats.files import folder_files, is_plainly_no_table, read_grids
+from jointdb.formats.frames import frame_grid
+from jointdb.formats.headings import named_variable
+from jointdb.formats.interpretation import Found, interpret
+from jointdb.formats.marked import to_draft
+from jointdb.formats.reading import Reading, Source, summarise
+from jointdb.formats.text import read_bytes
+from jointdb.network import Network
+
+
+def read_sources(
+    sources: Sequence[Source], joint: bool, uniform_priors: bool, base: Network | None, notify: Notify
+) -> Reading:
+    """See `formats.read`."""
+    opened = _Opened(notify)
+    for source in sources:
+        opened.add(source)
+    name = _default_name(sources)
+    if len(opened.networks) == 1 and not (opened.grids or opened.problems or base):
+        source, title, network = opened.networks[0]
+        return Reading(
+            network, name, tuple(summarise(source, title, table, network.states) for table in network.tables)
+        )
+    finished = [
+        to_draft(table, network.states, source, title)
+        for source, title, network in opened.networks
+        for table in network.tables
+    ]
+    read = interpret(opened.grids, finished, base, joint, notify)
+    problems = opened.problems + read.problems
+    if not read.drafts and not problems:
+        where = listing(os.fspath(source) for source in sources if isinstance(source, str | os.PathLike))
+        raise InputError(f"Found no probability tables in {where or 'what was given'}; name a table or a network file.")
+    try:
+        network, summaries = Assembly(base, uniform_priors, notify).run(read.drafts, opened.unread + read.unread)
+    except InputError as error:
+        raise InputError(problems + error.problems) from None
+    return Reading(network, name, tuple(summaries))
+
+
+def _default_name(sources: Sequence[Source]) -> str | None:
+    """One file's or folder's name; or, for several files, that of the folder which holds them all."""
+    paths = [Path(os.path.normpath(Path(each).absolute())) for each in sources if isinstance(each, str | os.PathLike)]
+    if not paths or len(paths) < len(sources):
+        return None
+    if len(paths) == 1:
+        return (paths[0].name if paths[0].is_dir() else endings.split_ending(paths[0].name)[0]) or None
+    return paths[0].parent.name or None if len({path.parent for path in paths}) == 1 else None
+
+
+class _Opened:
+    """The grids and networks in the sources, and the problems with those that would not open."""
+
+    def __init__(self, notify: Notify) -> None:
+        self.notify = notify
+        self.grids: list[Found] = []
+        self.networks: list[tuple[str, str, Network]] = []
+        self.problems: list[str] = []
+        self.unread: list[str] = []
+
+    def add(self, source: Source, name: str | None = None, optional: bool = False) -> None:
+        try:
+            if isinstance(source, str | os.PathLike):
+                self._add_path(Path(source), name, optional)
+            elif isinstance(source, Mapping) and name is None:
+                for key, value in source.items():
+                    self.add(value, str(key))
+            else:
+                self.grids.append(Found(frame_grid(source, name), optional=False))
+        except InputError as error:
+            self.problems += error.problems
+            stem = endings.split_ending(Path(source).name)[0] if isinstance(source, str | os.PathLike) else ""
+            self.unread.append(named_variable(name or stem))
+
+    def _add_path(self, path: Path, name: str | None, optional: bool) -> None:
+        ending = endings.split_ending(path.name)[1]
+        if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises for a name that is too long)
+            raise InputError(f"{path}: there is no such file or folder.")
+        if path.is_dir():
+            self._add_folder(path)
+        elif ending in endings.NETWORKS:
+            module = import_module(f"jointdb.formats.{endings.NETWORKS[ending]}")
+            self.networks.append((str(path), module.TITLE, module.read(read_bytes(path), str(path), self.notify)))
+        elif ending in endings.TABLES:
+            self._add_tables(path, name, optional)
+        else:
+            known = ", ".join([*endings.TABLES, *endings.NETWORKS])
+            raise InputError(f"{path}: its ending does not say what it holds; give it one of {known}.")
+
+    def _add_folder(self, folder: Path) -> None:
+        tables, rest = folder_files(folder)
+        networks = [path for path in rest if endings.split_ending(path.name)[1] in endings.NETWORKS]
+        if not tables and len(networks) == 1:
+            rest.remove(networks[0])
+            self.add(networks[0])
+        if rest:
+            self.notify(f"Skipped {listing(path.name for path in rest)} in {folder}: only table files are read there.")
+        for path in tables:
+            self.add(path, optional=True)
+
+    def _add_tables(self, path: Path, name: str | None, optional: bool) -> None:
+        try:
+            grids = read_grids(path)
+        except TooLargeError:
+            if not (optional and is_plainly_no_table(path)):
+                raise
+            self.notify(f"Skipped {path}, which holds no probabilities.")
+            return
+        if name is not None and len(grids) == 1:
+            grids = [replace(grids[0], name=name)]
+        self.grids += [Found(grid, optional or len(grids) > 1) for grid in grids]

@@ -1,0 +1,192 @@
+"""Layouts with one column for each state of the child, or for just one of its two states."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from jointdb.errors import InputError, Notify
+from jointdb.formats.cells import rough_value
+from jointdb.formats.clutter import Sheet
+from jointdb.formats.columns import Column, identify_rows, others, variable_columns
+from jointdb.formats.draft import Draft
+from jointdb.formats.grid import Grid
+from jointdb.formats.headings import assignment, formula, is_notes, is_total, is_unnamed, named_variable, opposite
+from jointdb.table import Kind
+from jointdb.weights import NumberError, from_fraction
+
+_ONE_STATE = "only P(true)"
+_SAMPLE = 200
+_MOST_INTEGER_PARENTS = 62
+
+
+@dataclass(frozen=True)
+class Spread:
+    """The columns that hold the child's states."""
+
+    columns: Sequence[Column]
+    states: Sequence[str]
+    child: str | None = None
+    """None where only the file's name can give it."""
+    is_conditional: bool = False
+    has_options: bool = False
+    """The headings are `Option=state`, beside `Dependency=Parent`."""
+
+
+def find_headed(grid: Grid, columns: Sequence[Column], named: Column | None) -> Spread | None:
+    """Columns headed `Option=s`, `X=s`, `P(X=s)` or `P(s)`. `named` is a column with a name such as `p`, if any."""
+    groups: dict[tuple[str | None, bool], list[tuple[Column, str]]] = defaultdict(list)
+    headings = {column.heading.casefold() for column in columns}
+    for column in columns:
+        if not column.is_free or column is named or (any(column.cells) and not column.is_numeric):
+            continue
+        found = formula(column.heading)
+        pair = assignment(found.subject if found else column.heading, grid.name)
+        if pair and pair[0].casefold() != "dependency" and pair[0].casefold() not in headings:
+            groups[pair[0], found is not None].append((column, pair[1]))
+        elif found and found.subject.casefold() not in headings:
+            groups[None, True].append((column, found.subject))
+    # One column such as `Size (cm)` or `a=b` is more likely a variable than a state.
+    groups = {
+        key: group for key, group in groups.items() if len(group) > 1 or (key[1] and not named) or key[0] == "Option"
+    }
+    if not groups or (
+        named and not any(child and child.casefold() == "option" for child, _ in groups) and not _leads(named, groups)
+    ):
+        return None
+    if len(groups) > 1:
+        first, second = (group[0][0].heading for group in list(groups.values())[:2])
+        raise InputError(
+            f'{grid.source}: "{first}" and "{second}" are about different variables; give each its own table.'
+        )
+    (((child, is_formula), group),) = groups.items()
+    has_options = child is not None and child.casefold() == "option" and not is_formula
+    members, states = zip(*group, strict=True)
+    return Spread(members, states, None if has_options else child, is_formula or has_options, has_options)
+
+
+def _leads(named: Column, groups: dict[tuple[str | None, bool], list[tuple[Column, str]]]) -> bool:
+    """Whether headed columns hold the probabilities although another column is named like a number column."""
+    return not named.has_chances and any(column.has_chances for group in groups.values() for column, _ in group)
+
+
+def _candidates(columns: Sequence[Column]) -> list[Column]:
+    if any(column.is_namesake for column in columns):
+        return []
+    return [
+        column
+        for column in columns
+        if not column.has_table
+        and (column.is_numeric or not any(column.cells))
+        and not is_unnamed(column.heading)
+        and not (is_notes(column.heading) and not column.is_numeric)
+    ]
+
+
+def _bare(columns: Sequence[Column]) -> Spread:
+    return Spread(columns, [column.heading for column in columns])
+
+
+def find_bare(columns: Sequence[Column], named: Column | None) -> Spread | None:
+    """Columns headed by bare states. Parents may be numbers too, so these are the last ones whose rows total 1."""
+    candidates = _candidates(columns)
+    count = len(columns[0].cells)
+    if named and {column.heading.casefold() for column in candidates} == {"y", "n"}:
+        return _bare(candidates) if identify_rows(others(columns, candidates), count) else None
+    for start in range(min(len(candidates) - 1, _MOST_INTEGER_PARENTS)):
+        chosen = candidates[start:]
+        # A state may be called `n` or `p`, but then the numbers beside it must be plainly probabilities.
+        if named and not any(column.has_chances for column in others(chosen, [named])):
+            return None
+        if _rows_total_one(chosen) and (not named or identify_rows(others(columns, chosen), count)):
+            return _bare(chosen)
+    return None
+
+
+def find_faulty(columns: Sequence[Column]) -> Spread | None:
+    """Columns that are laid out as bare states although their rows do not total 1, so that the error can say so."""
+    candidates = _candidates(columns)
+    chances = [position for position, column in enumerate(candidates) if column.has_chances]
+    chosen = candidates[chances[0] :] if chances else candidates
+    return _bare(chosen) if len(chosen) > 1 and identify_rows(others(columns, chosen), len(chosen[0].cells)) else None
+
+
+def _rows_total_one(columns: Sequence[Column]) -> bool:
+    """Whether at least half of the rows total 1 or 100, with or without a column `Total`."""
+    for counted in (columns, [column for column in columns if not is_total(column.heading)]):
+        rows = zip(*(column.cells[:_SAMPLE] for column in counted), strict=True)
+        totals = [sum(map(rough_value, row)) for row in rows]
+        if 2 * sum(abs(total - 1) <= 0.021 or abs(total - 100) <= 2.1 for total in totals) >= len(totals) > 0:
+            return True
+    return False
+
+
+def read(grid: Grid, sheet: Sheet, columns: list[Column], spread: Spread, notify: Notify) -> Draft:
+    """The draft of a wide table."""
+    child = spread.child or named_variable(grid.name or "")
+    if not child:
+        raise InputError(
+            f'{grid.source}: nothing names the variable whose states head the columns; write "X={spread.states[0]}", '
+            "or give the table a name."
+        )
+    if len(spread.states) == 1 and not spread.has_options and opposite(spread.states[0]) is None:
+        raise InputError(
+            f'{grid.source}: "{spread.columns[0].heading}" is neither a column\'s probability nor that of a state with '
+            'a usual opposite; write it like "P(X=yes)", or add a column for each other state.'
+        )
+    rest = others(columns, spread.columns)
+    if spread.has_options:
+        parents = _dependencies(grid, rest, notify)
+    else:
+        if totals := [column for column in rest if is_total(column.heading) and column.is_numeric and column.is_free]:
+            rest = others(rest, totals)
+        parents = variable_columns(grid, sheet, rest, spread.columns, False, notify)
+    width = len(spread.states)
+    labels = [[cell for cell in column.cells for _ in range(width)] for column in parents]
+    return Draft(
+        grid.source,
+        grid.name,
+        _ONE_STATE if width == 1 and not spread.has_options else "wide",
+        (*(column.heading for column in parents), child),
+        [*labels, list(spread.states) * len(sheet.numbers)],
+        [cell for row in zip(*(column.cells for column in spread.columns), strict=True) for cell in row],
+        [number for number in sheet.numbers for _ in range(width)],
+        child=child if spread.is_conditional else None,
+        kind=Kind.CONDITIONAL if spread.is_conditional else None,
+        other_remedy=', or list weights one to a row under the heading "weight"',
+    )
+
+
+def _dependencies(grid: Grid, columns: Sequence[Column], notify: Notify) -> list[Column]:
+    parents = []
+    for column in columns:
+        pair = assignment(column.heading)
+        if pair and pair[0].casefold() == "dependency":
+            parents.append(replace(column, heading=pair[1]))
+        else:
+            notify(f'{grid.source}: skipped the column "{column.heading}", which is no Dependency= or Option= column.')
+    return parents
+
+
+def add_opposite(draft: Draft) -> Draft:
+    """Complete a settled draft that gives only one state's probabilities. Any other is returned as it is."""
+    if draft.layout != _ONE_STATE:
+        return draft
+    rests, problems = {}, []
+    for at, number in enumerate(draft.numbers):
+        try:
+            if number not in rests:
+                if Fraction(number) > 1:
+                    raise NumberError(f"the probability {number} is above 1; write a percentage with its % sign")
+                rests[number] = from_fraction(1 - Fraction(number))
+        except NumberError as error:
+            problems.append(f"{draft.place([at])}: {error}.")
+    if problems:
+        raise InputError(problems)
+    state = draft.labels[-1][0]
+    doubled = draft.only([at for at in range(len(draft.numbers)) for _ in range(2)])
+    return replace(
+        doubled,
+        labels=[*doubled.labels[:-1], [state, opposite(state) or ""] * len(draft.numbers)],
+        numbers=[weight for number in draft.numbers for weight in (number, rests[number])],
+    )

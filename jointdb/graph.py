@@ -1,0 +1,36 @@
+"""Ordering variables so that parents come first."""
+
+from collections.abc import Iterable, Mapping
+
+from jointdb.errors import InputError
+
+
+def topological_order(parents: Mapping[str, Iterable[str]]) -> list[str]:
+    """The variables, each after its parents and otherwise in the given order. A cycle is an InputError that shows it.
+
+    A parent that is not a key has no parents of its own.
+
+    >>> topological_order({"Wet": ["Rain", "Hose"], "Hose": ["Rain"]})
+    ['Rain', 'Hose', 'Wet']
+    """
+    done: dict[str, None] = {}
+    for start in parents:
+        # The path from `start` up to the variable in hand, each with the parents still to visit.
+        path = {start: iter(parents[start])}
+        stack = [start]
+        while stack:
+            parent = next(path[stack[-1]], None)
+            if parent is None:
+                del path[stack[-1]]
+                done[stack.pop()] = None
+            elif parent in path:
+                raise InputError(_cycle_message([parent, *reversed(stack[stack.index(parent) :])]))
+            elif parent not in done:
+                path[parent] = iter(parents.get(parent, ()))
+                stack.append(parent)
+    return list(done)
+
+
+def _cycle_message(cycle: list[str]) -> str:
+    shown = cycle if len(cycle) <= 30 else [*cycle[:15], "...", *cycle[-14:]]
+    return f"The variables form a cycle: {' -> '.join(shown)}. Remove one of these dependencies."

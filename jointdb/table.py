@@ -1,0 +1,87 @@
+"""A table of weights, and the numbering of its rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from jointdb.errors import TooLargeError
+from jointdb.limits import MAX_KEY_BITS, MAX_TABLE_ROWS
+
+States = Mapping[str, tuple[str, ...]]
+"""Each variable's states, in declared order."""
+
+
+class Kind(StrEnum):
+    """What a table's weights mean."""
+
+    CONDITIONAL = "conditional"
+    """P(last variable | the others), normalised for each parent combination. A prior has no parents."""
+    JOINT = "joint"
+    """The distribution of all its variables together, normalised over the whole table."""
+    POTENTIAL = "potential"
+    """A factor of a Markov network, not normalised."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """Weights over some variables, exactly as typed and not yet normalised.
+
+    `weights` maps a row's index to text that `Fraction` reads ("0.86", "1e-5", "1/30000", "97"), and leaves out the
+    rows of weight zero. The index counts through the combinations of states with the last variable varying fastest.
+    """
+
+    kind: Kind
+    variables: tuple[str, ...]
+    weights: Mapping[int, str]
+
+    @property
+    def parents(self) -> tuple[str, ...]:
+        """The variables that the table is conditional on."""
+        return self.variables[:-1] if self.kind is Kind.CONDITIONAL else ()
+
+    @property
+    def defines(self) -> tuple[str, ...]:
+        """The variables that are not parents."""
+        return self.variables[len(self.parents) :]
+
+
+def strides(sizes: Sequence[int]) -> list[int]:
+    """How far a row's index moves for one state of each variable.
+
+    >>> strides([2, 3, 4])
+    [12, 4, 1]
+    """
+    steps = [1] * len(sizes)
+    for position in range(len(sizes) - 1, 0, -1):
+        steps[position - 1] = steps[position] * sizes[position]
+    return steps
+
+
+def describe_row(index: int, variables: Sequence[str], states: States) -> str:
+    """A combination of states, for a message.
+
+    >>> describe_row(2, ["A", "B"], {"A": ("x", "y"), "B": ("0", "1")})
+    'A=y, B=0'
+    """
+    steps = strides([len(states[variable]) for variable in variables])
+    return ", ".join(
+        f"{variable}={states[variable][index // step % len(states[variable])]}"
+        for variable, step in zip(variables, steps, strict=True)
+    )
+
+
+def check_size(what: str, sizes: Sequence[int], rows: int | None = None) -> None:
+    """Refuse a table over variables of these sizes that is past the limits. It is full unless `rows` is given."""
+    bits = sum((size - 1).bit_length() for size in sizes)
+    if bits > MAX_KEY_BITS:
+        raise TooLargeError(
+            f"{what} is too large: a row of its {len(sizes):,} variables takes {bits:,} bits, and the limit is "
+            f"{MAX_KEY_BITS}. Split it, by putting some of its variables behind a new one."
+        )
+    if rows is None:
+        rows = strides([1, *sizes])[0]
+    if rows > MAX_TABLE_ROWS:
+        raise TooLargeError(
+            f"{what} is too large: it has {rows:,} rows, and the limit is {MAX_TABLE_ROWS:,}. "
+            "Split it, by putting some of its variables behind a new one."
+        )
