@@ -119,6 +119,8 @@ def _distribution(entry: Any) -> dict[str, str]:
     """A mapping from states to numbers, or else one state that is certain."""
     if entry is None or isinstance(entry, list | tuple | set):
         raise InputError(f"found {entry!r:.60}; give a mapping from states to numbers, or one state")
+    if isinstance(entry, float) and 0 < entry < 1:
+        raise InputError(f'{entry} could be a probability or a state; give a mapping of states, or the text "{entry}"')
     if not isinstance(entry, Mapping):
         return {str(entry).strip(): "1"}
     if any(isinstance(number, Mapping) for number in entry.values()):

@@ -32,7 +32,7 @@ class Rule(Enum):
 
 @dataclass(frozen=True)
 class Verdict:
-    """What is wrong with a table's totals, each fault with its parent combination's index, and what is worth a notice."""
+    """The faults in a table's totals, each with its parent combination's index, and what is worth a notice."""
 
     faults: list[tuple[int, str]] = field(default_factory=list)
     notice: str | None = None
@@ -79,8 +79,7 @@ def empty_combinations(table: Table, states: States, filled: Iterable[int]) -> l
         return [(0, "every number is 0; give some row a positive one")]
     first = list(islice((index for index in range(count) if index not in filled), _MOST_REPORTED))
     faults = [
-        (index, f"{table.variables[-1]} has no probabilities above 0{_condition(index, table, states)}; add them")
-        for index in first
+        (index, f"no row{_condition(index, table, states)} has a number above 0; add its rows") for index in first
     ]
     return _with_rest(faults, count - len(filled))
 

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from jointdb.errors import InputError, Notify, listing
+from jointdb.formats.cells import looks_conditional
 from jointdb.formats.draft import Draft
 from jointdb.formats.encoding import encode, spelling_problems
 from jointdb.formats.lookup import Lookup
 from jointdb.formats.reading import TableSummary, summarise
-from jointdb.formats.roles import defined_by, grand_total, is_named_joint, looks_conditional
+from jointdb.formats.roles import defined_by, grand_total, is_named_joint
 from jointdb.graph import topological_order
 from jointdb.names import near_matches
 from jointdb.network import Network

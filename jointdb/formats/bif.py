@@ -9,7 +9,7 @@ from itertools import chain, islice, product
 from jointdb.errors import InputError, Notify, listing
 from jointdb.formats import declared
 from jointdb.formats.declared import Definition, Variable
-from jointdb.formats.dense import conditionals, require_names
+from jointdb.formats.dense import conditionals, note_fragile_names, require_names
 from jointdb.formats.lookup import Lookup
 from jointdb.formats.text import to_text
 from jointdb.network import Network
@@ -32,7 +32,7 @@ _NOISY_MARK = "noisy-max;"
 _MOST_MISSING = 5
 
 _WRITABLE_VARIABLE = r"(?!(?:network|variable|probability|property|type|discrete|default|table)$)[A-Za-z_][\w.-]*"
-_WRITABLE_STATE = rf"{_WRITABLE_VARIABLE}|[0-9]+|[0-9]+(?![eE][0-9])[A-Za-z_]\w*"
+_WRITABLE_STATE = rf"{_WRITABLE_VARIABLE}|[0-9]+|[0-9]+(?![eE](?:[0-9]|$))[A-Za-z_]\w*"
 
 
 def read(data: bytes, source: str, notify: Notify) -> Network:
@@ -185,6 +185,7 @@ def _fill(rows: dict[int, list[str]], default: list[str] | None, scope: States, 
 def render(network: Network, name: str, notify: Notify) -> Iterator[str]:
     """The lines of a BIF file. Names are bare, since the other tools do not agree on quotes."""
     require_names(network, TITLE, _WRITABLE_VARIABLE, _WRITABLE_STATE, "a word of ASCII letters, digits and _")
+    note_fragile_names(network, TITLE, r"(?:table|default).*", "", notify)
     yield f"network {name if re.fullmatch(_WRITABLE_VARIABLE, name, re.ASCII) else 'unknown'} {{\n}}"
     for variable, states in network.states.items():
         yield f"variable {variable} {{\n  type discrete [ {len(states)} ] {{ {', '.join(states)} }};\n}}"

@@ -30,6 +30,21 @@ def rough_value(cell: str) -> float:
         return math.nan
 
 
+def is_about(total: float, targets: Sequence[int] = (1, 100)) -> bool:
+    """Whether a total is near enough to that of probabilities, or percentages, to have been meant as such."""
+    return any(abs(total / target - 1) < 0.021 for target in targets)
+
+
+def looks_conditional(draft: Draft, child: str | None) -> bool:
+    """Whether most combinations of the other variables total about 1, or 100. With no child, whether it all does."""
+    parents = [column for name, column in zip(draft.variables, draft.labels, strict=True) if child not in (None, name)]
+    values = {cell: rough_value(cell) for cell in set(draft.numbers)}
+    totals: dict[tuple[str, ...], float] = defaultdict(float)
+    for *key, cell in zip(*map(fill_merged, parents), draft.numbers, strict=True):
+        totals[tuple(key)] += values[cell]
+    return 2 * sum(map(is_about, totals.values())) >= len(totals)
+
+
 def settle(draft: Draft, grid: Grid, known: States, names: Lookup, notify: Notify) -> Draft:
     """The draft without totals, with no blank label, and with numbers that `weights.parse` accepts as they are."""
     if draft.rule is not Rule.UNCHECKED:

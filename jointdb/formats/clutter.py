@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from jointdb.errors import Notify
+from jointdb.formats.draft import place
 from jointdb.formats.grid import Grid
 from jointdb.formats.headings import is_number, is_number_heading
 
@@ -26,20 +27,33 @@ class Sheet:
 
 
 def is_comment(row: _Row) -> bool:
-    """Whether a row is a `#` comment or a code fence. A row such as `#1,0.5` is data, for a state `#1`."""
+    """Whether a row is plainly a `#` comment or a code fence. One such as `#red,0.5` may be data."""
     first = row[0]
     if not first.startswith(("#", "```")):
         return False
     return first[1:2] in ("", " ", "#", "`") or not any(map(is_number, row[1:]))
 
 
+def _comments(grid: Grid, notify: Notify) -> set[int]:
+    """The positions of the comments, among them rows of data that a `#` switches off."""
+    hashed = [at for at, row in enumerate(grid.rows) if row[0].startswith(("#", "```"))]
+    if not hashed:
+        return set()
+    found = {at for at in hashed if is_comment(grid.rows[at])}
+    # `#1` is a likely state, and so is `#red` where most rows start that way.
+    if 2 * (len(hashed) - len(found)) < len(grid.rows) - len(found):
+        found |= {at for at in hashed if not grid.rows[at][0][1:2].isdigit()}
+    found.discard(find_header(grid.rows))
+    if data := [grid.numbers[at] for at in found if all(grid.rows[at]) and any(map(is_number, grid.rows[at]))]:
+        notify(f"{place(grid.source, data)}: skipped as a comment, since it starts with #.")
+    return found
+
+
 def without_remarks(grid: Grid, notify: Notify) -> tuple[list[_Row], list[int]]:
     """The rows and their numbers, less comments, and less footnotes at the end."""
     if grid.typed or not grid.rows:
         return grid.rows, list(grid.numbers)
-    remarks = {at for at, row in enumerate(grid.rows) if is_comment(row)}
-    if remarks:
-        remarks.discard(find_header(grid.rows))
+    remarks = _comments(grid, notify)
     rows = [row for at, row in enumerate(grid.rows) if at not in remarks]
     numbers = [number for at, number in enumerate(grid.numbers) if at not in remarks]
     end = len(rows)
@@ -62,19 +76,19 @@ def find_header(rows: Sequence[_Row], known: Collection[str] = ()) -> int:
     plain = [at for at, row in enumerate(sample) if not is_comment(row)] or [0]
     counts = Counter(_filled(sample[at]) for at in plain)
     width = max(counts, key=lambda count: (count > 1, counts[count], count))
+    broad = [at for at, row in enumerate(sample) if _filled(row) >= width - 1]
     folded = {name.casefold() for name in known}
-    hits = [sum(cell.casefold() in folded for cell in set(row)) if _filled(row) >= width - 1 else 0 for row in sample]
-    if max(hits) and (best := max(plain, key=lambda at: (hits[at], _filled(sample[at]) >= width))) and hits[best]:
-        return best
-    if hits[0] and 0 in plain:
-        return 0
-    named = [at for at in range(len(sample)) if _filled(sample[at]) >= width - 1 and _heads_numbers(sample, at)]
+    hits = {at: len(folded.intersection(map(str.casefold, sample[at]))) for at in broad}
+    if any(hits.values()):
+        return max(hits, key=lambda at: (hits[at], _filled(sample[at]) >= width))
+    named = [at for at in broad if _heads_numbers(sample, at)]
+    # A header may itself start with `#`, as `# of children` does; but a plain one comes first.
     if named := [at for at in named if at in plain] or named[-1:]:
         at = named[0]
         while at + 1 in named and _filled(sample[at + 1]) >= _filled(sample[at]):
             at += 1
         return at
-    return _first_full_row(sample, plain, width, may_have_groups=not known)
+    return _first_full_row(sample, plain, width)
 
 
 def _filled(row: _Row) -> int:
@@ -91,17 +105,17 @@ def _heads_numbers(rows: Sequence[_Row], at: int) -> bool:
     )
 
 
-def _first_full_row(rows: Sequence[_Row], plain: list[int], width: int, may_have_groups: bool) -> int:
+def _first_full_row(rows: Sequence[_Row], plain: list[int], width: int) -> int:
     def is_full(row: _Row) -> bool:
         return _filled(row) + (not row[0]) >= width and (len(set(row)) > 1 or len(row) == 1)
 
-    first = next((at for at in plain if is_full(rows[at])), plain[0])
-    # Group names may fill a row above the header: then two rows of words come before the numbers.
-    words, data = rows[first : first + 2], rows[first + 2 :]
-    if may_have_groups and data and not any(is_number(cell) for row in words for cell in row):
-        is_header = _filled(words[1]) >= width and not any(map(_UNIT.fullmatch, words[1]))
-        if is_header and len(words[1]) == 2 and all(is_number(row[-1]) for row in data) and words[1][1].isalpha():
-            return first + 1
+    def is_upper_half(at: int) -> bool:
+        return at + 1 < len(rows) and _continues(rows[at], rows[at + 1])
+
+    first = next((at for at in plain if is_full(rows[at]) or is_upper_half(at)), plain[0])
+    # Decimals are seldom headings: then the header starts with `#`, or leaves a column of notes unnamed.
+    if first and any(is_number(cell) and not cell.isdigit() for cell in rows[first]):
+        return first - 1 if _filled(rows[first - 1]) >= max(width - 1, 2) else first
     return first
 
 
@@ -115,7 +129,7 @@ def split_header(grid: Grid, rows: list[_Row], numbers: list[int]) -> Sheet:
             header, start = [low or high for high, low in zip(header, below, strict=True)], start + 1
         elif at and not header[0] and _continues(rows[at - 1], header):
             header = [low or high for high, low in zip(rows[at - 1], header, strict=True)]
-        if start < len(rows) and _is_units(header, rows[start]):
+        if start < len(rows) and _is_units(rows[start]):
             start += 1
     body = rows[start:]
     used = [column for column, heading in enumerate(header) if heading or any(row[column] for row in body)]
@@ -124,17 +138,16 @@ def split_header(grid: Grid, rows: list[_Row], numbers: list[int]) -> Sheet:
 
 
 def _continues(upper: _Row, lower: _Row) -> bool:
-    """Whether `lower` names the states under one heading of `upper` that spans the last columns, as in a merged cell."""
+    """Whether `lower` names the states under one merged heading of `upper` that spans the last columns."""
     if len(upper) < 3 or not upper[0] or lower[0] not in ("", upper[0]) or not all(lower[-2:]):
         return False
     spanned = [high for high, low in zip(upper, lower, strict=True) if low and low != high]
     return len(spanned) > 1 and bool(spanned[0]) and set(spanned[1:]) <= {"", spanned[0]}
 
 
-def _is_units(header: _Row, row: _Row) -> bool:
-    if any(is_number_heading(heading) and not cell for heading, cell in zip(header, row, strict=True)):
-        return False
-    return bool(row[-1]) and all(_UNIT.fullmatch(cell) for cell in row)
+def _is_units(row: _Row) -> bool:
+    """Whether a row has only units and dashes. With its number left blank, it may be that of a state `-`."""
+    return all(_UNIT.fullmatch(cell) for cell in row) and (bool(row[-1]) or not row[0])
 
 
 def fill_merged(cells: Sequence[str]) -> list[str]:

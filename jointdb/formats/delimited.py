@@ -15,6 +15,7 @@ from jointdb.formats.output import from_text
 
 _DELIMITERS = "\t;,|"
 _SEP_LINE = re.compile(r'"?sep=([^\w\r\n"])"?[,;\t]*(?=[\r\n])', re.I)
+_MARKED = re.compile(r"# jointdb: \w+\n")  # A spreadsheet that saves with another delimiter pads this line with it.
 _DECIMAL_COMMA = re.compile(r"[0-9]+,[0-9]+(?:[eE][+-]?[0-9]+)? ?%?")
 _SAMPLE_CHARACTERS = 2**18
 _SAMPLE_ROWS = 100
@@ -67,6 +68,8 @@ def _prepare(text: str) -> tuple[str, str]:
     if declared := _SEP_LINE.match(text):
         return text[declared.end() :], declared[1]
     sample = text[:_SAMPLE_CHARACTERS]
+    if _MARKED.match(sample):
+        return text, ","
     scores = {delimiter: _score(sample, delimiter) for delimiter in _DELIMITERS}
     best = max(scores, key=scores.__getitem__)
     return text, best if scores[best] else ","

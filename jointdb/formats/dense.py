@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Context, Decimal
+from itertools import chain
 
 from jointdb.errors import InputError, Notify, listing
 from jointdb.graph import topological_order
@@ -33,8 +34,17 @@ def require_names(network: Network, title: str, variable: str, state: str, allow
         if odd := [f'"{own}"' for own in states if not fits_state(own)]:
             unfit.append(f"{name}'s state {listing(odd)}")
     if unfit:
-        remedy = f"In {title}, a name is {allowed}. Rename these, or export to a folder of CSVs (end OUT with a slash)."
+        remedy = f"In {title}, a name is {allowed}. Rename these, or export to .xmlbif or to a folder of CSVs."
         raise InputError([remedy, *(f"{title} cannot hold {what}." for what in unfit)])
+
+
+def note_fragile_names(network: Network, title: str, variable: str, state: str, notify: Notify) -> None:
+    """Give a notice of names that match these patterns: the format holds them, but some of its readers do not."""
+    fragile = [name for name in network.states if re.fullmatch(variable, name)]
+    fragile += filter(re.compile(state).fullmatch, dict.fromkeys(chain.from_iterable(network.states.values())))
+    if fragile:
+        names = listing(f'"{name}"' for name in fragile)
+        notify(f"pgmpy or pyAgrum may misread {names} in {title}, valid as that is. Both read it in .xmlbif.")
 
 
 def conditionals(network: Network, title: str, notify: Notify) -> Iterator[Conditional]:

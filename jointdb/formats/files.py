@@ -18,12 +18,13 @@ _PREVIEW_ROWS = 1_000
 
 
 def folder_files(folder: Path) -> tuple[list[Path], list[Path]]:
-    """A folder's table files, and its other entries, by name. Hidden files and spreadsheets' lock files are in neither."""
+    """A folder's table files, and its other entries, by name. Hidden files and lock files are in neither."""
     try:
         paths = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "~$")))
     except OSError as error:
         raise InputError(f"{folder}: cannot be read ({error.strerror}).") from None
-    tables, rest = [], []
+    tables: list[Path] = []
+    rest: list[Path] = []
     for path in paths:
         stem, ending = endings.split_ending(path.name)
         is_prose = ending == ".txt" and stem.lower() in _PROSE

@@ -1,5 +1,6 @@
 """From data frames, query results and Parquet files to grids, without importing any data frame library."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -8,6 +9,10 @@ from typing import Any
 from jointdb.errors import InputError, TooLargeError
 from jointdb.formats.grid import Grid, cell_text, check_shape, make_grid
 from jointdb.formats.text import check_bytes
+
+_ROW_GROUP_SIZES = """
+    SELECT max(row_group_num_rows), sum(total_uncompressed_size) FROM parquet_metadata(?) GROUP BY row_group_id
+"""
 
 
 def frame_grid(frame: Any, name: str | None) -> Grid:
@@ -18,8 +23,8 @@ def frame_grid(frame: Any, name: str | None) -> Grid:
         frame = frame.collect()
     elif library == "pyarrow" and hasattr(frame, "read_all"):
         frame = frame.read_all()
-    if library in ("pandas", "polars", "pyarrow") and len(shape := getattr(frame, "shape", ())) == 2:
-        check_shape(source, shape[0], shape[0] * shape[1])
+    if library in ("pandas", "polars", "pyarrow") and hasattr(frame, "shape"):
+        check_shape(source, frame.shape[0], math.prod(frame.shape))
     if library == "pandas" and hasattr(frame, "isna"):
         header, rows = _from_pandas(frame)
     elif library == "polars" and hasattr(frame, "iter_rows"):
@@ -30,8 +35,8 @@ def frame_grid(frame: Any, name: str | None) -> Grid:
         header, rows = frame.columns, frame.fetchall()
     else:
         raise InputError(
-            f"Cannot read a table{f' for {name}' if name else ''} from a {type(frame).__name__}; pass a path, a pandas, "
-            "Polars or Arrow frame, a query's result, or a mapping from table names to those."
+            f"Cannot read a table{f' for {name}' if name else ''} from a {type(frame).__name__}; pass a path, "
+            "a pandas, Polars or Arrow frame, a query's result, or a mapping from table names to those."
         )
     return _typed_grid(source, name, header, rows)
 
@@ -73,8 +78,7 @@ def parquet_grid(path: Path, name: str, first: int | None = None) -> Grid:
         with duckdb.connect(config=config) as connection:
             relation = connection.read_parquet(literal, hive_partitioning=False)
             if first is None:
-                sizes = "SELECT max(row_group_num_rows), sum(total_uncompressed_size) FROM parquet_metadata(?) GROUP BY row_group_id"
-                groups = connection.execute(sizes, [literal]).fetchall()
+                groups = connection.execute(_ROW_GROUP_SIZES, [literal]).fetchall()
                 count = sum(rows for rows, _ in groups)
                 check_shape(str(path), count, count * len(relation.columns))
                 check_bytes(str(path), sum(size for _, size in groups))

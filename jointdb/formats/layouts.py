@@ -1,10 +1,11 @@
 """From a grid to a draft: which layout the table has, and the long layout itself."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from jointdb.errors import InputError, Notify, listing
 from jointdb.formats import marked, transposed, wide
-from jointdb.formats.cells import settle
+from jointdb.formats.cells import looks_conditional, settle
 from jointdb.formats.clutter import Sheet, split_header, without_remarks
 from jointdb.formats.columns import Column, counts_rows, describe, identify_rows, others, variable_columns
 from jointdb.formats.draft import Draft
@@ -18,6 +19,7 @@ from jointdb.formats.headings import (
     is_notes,
     is_number,
     is_number_heading,
+    is_total,
     is_unnamed,
     named_variable,
 )
@@ -46,7 +48,7 @@ def read_draft(grid: Grid, known: States, names: Lookup, notify: Notify) -> Draf
 
 
 def _check_variables(draft: Draft) -> None:
-    if not draft.variables or any(map(is_unnamed, draft.variables)) and draft.rule is not Rule.UNCHECKED:
+    if not draft.variables or (any(map(is_unnamed, draft.variables)) and draft.rule is not Rule.UNCHECKED):
         raise InputError(f"{draft.source}: a column of states is missing or has no heading; name it for its variable.")
     if len(set(draft.variables)) < len(draft.variables):
         raise InputError(
@@ -66,11 +68,20 @@ def _read_sheet(grid: Grid, sheet: Sheet, columns: list[Column], names: Lookup, 
         return wide.read(grid, sheet, columns, spread, notify)
     last = next((column for column in reversed(columns) if not is_notes(column.heading)), columns[-1])
     if might_be_table and len(columns) > 1 and last.is_numeric and not last.is_namesake:
-        return _read_long(grid, sheet, columns, last, notify)
+        draft = _read_long(grid, sheet, columns, last, notify)
+        if _mostly_totals_one(draft):
+            return draft
     raise (InputError if might_be_table else NoProbabilitiesError)(
         f"{grid.source}: found no column of probabilities among {listing(column.heading[:40] for column in columns)}; "
-        'give it the heading "p" (or "weight"), and set columns apart with commas, semicolons or tabs.'
+        'give it the heading "p" (or "weight", if they need not total 1), with commas, semicolons or tabs between.'
     )
+
+
+def _mostly_totals_one(draft: Draft) -> bool:
+    """Whether the numbers are probabilities for some choice of child, or as a joint."""
+    if any(map(is_total, chain.from_iterable(map(set, draft.labels)))):
+        return True  # The totals are not dropped yet; the exact check comes later in any case.
+    return any(looks_conditional(draft, child) for child in (None, *draft.variables))
 
 
 def _might_be_table(grid: Grid, columns: list[Column]) -> bool:
@@ -81,6 +92,8 @@ def _might_be_table(grid: Grid, columns: list[Column]) -> bool:
     if len(columns) == 1:
         ends = [cell.split()[-1] for cell in columns[0].cells if " " in cell]
         return 2 * sum(map(is_number, ends)) > len(columns[0].cells)
+    if not columns[0].cells:
+        return any(column.is_free for column in columns) and not has_word(name, "edges")
     numeric = [column for column in columns if column.is_free and column.is_numeric]
     if columns[0] in numeric and counts_rows(columns[0]):
         numeric = numeric[1:]
@@ -90,7 +103,7 @@ def _might_be_table(grid: Grid, columns: list[Column]) -> bool:
         return True
     count = len(columns[0].cells)
     keys = [column for column in others(columns, numeric) if column.has_table or not identify_rows([column], count)]
-    return not keys or identify_rows(keys, count)
+    return identify_rows(keys or numeric, count)
 
 
 def _subjects(heading: str, headings: Lookup) -> list[str]:

@@ -16,10 +16,10 @@ _PLAIN_NUMBER = re.compile(r"[+-](?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-
 def whole_file(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield an empty hidden file beside `path`, with the same ending, that replaces `path` if the block succeeds."""
     target = Path(os.path.realpath(path))
-    if target.exists() and not target.is_file():
-        raise JointDBError(f"Cannot write {path}: it is not an ordinary file. Choose another name.")
-    temporary = target.with_name(f".{os.urandom(6).hex()}.{Path(path).name[-40:]}")
+    temporary = target.parent / f".{os.urandom(6).hex()}.{Path(path).name[-40:]}"
     try:
+        if target.exists() and not target.is_file():
+            raise JointDBError(f"Cannot write {path}: it is not an ordinary file. Choose another name.")
         temporary.touch(exist_ok=False)
         yield temporary
         if target.exists():

@@ -4,6 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import replace
 
+from jointdb.formats.cells import looks_conditional
 from jointdb.formats.columns import find_namesake
 from jointdb.formats.draft import Draft
 from jointdb.formats.headings import has_word
@@ -22,16 +23,6 @@ def defined_by(draft: Draft) -> tuple[str, ...]:
 def grand_total(draft: Draft) -> float:
     """The sum of all a draft's numbers."""
     return sum(map(approximate, draft.numbers))
-
-
-def looks_conditional(draft: Draft, child: str) -> bool:
-    """Whether the numbers total about 1, or 100, for some combination of the other variables."""
-    parents = [column for name, column in zip(draft.variables, draft.labels, strict=True) if name != child]
-    totals: dict[tuple[str, ...], float] = defaultdict(float)
-    for *key, number in zip(*parents, draft.numbers, strict=True):
-        totals[tuple(key)] += approximate(number)
-    near = sum(abs(total - 1) < 0.021 or abs(total - 100) < 2.1 for total in totals.values())
-    return 2 * near >= len(totals)
 
 
 def is_named_joint(draft: Draft) -> bool:

@@ -15,7 +15,7 @@ from jointdb.formats.headings import named_variable
 from jointdb.formats.interpretation import Found, interpret
 from jointdb.formats.marked import to_draft
 from jointdb.formats.reading import Reading, Source, summarise
-from jointdb.formats.text import read_bytes
+from jointdb.formats.text import is_folder, read_bytes
 from jointdb.network import Network
 
 
@@ -55,7 +55,7 @@ def _default_name(sources: Sequence[Source]) -> str | None:
     if not paths or len(paths) < len(sources):
         return None
     if len(paths) == 1:
-        return (paths[0].name if paths[0].is_dir() else endings.split_ending(paths[0].name)[0]) or None
+        return (paths[0].name if is_folder(paths[0]) else endings.split_ending(paths[0].name)[0]) or None
     return paths[0].parent.name or None if len({path.parent for path in paths}) == 1 else None
 
 
@@ -85,8 +85,10 @@ class _Opened:
 
     def _add_path(self, path: Path, name: str | None, optional: bool) -> None:
         ending = endings.split_ending(path.name)[1]
-        if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises for a name that is too long)
-            raise InputError(f"{path}: there is no such file or folder.")
+        try:
+            path.stat()
+        except (OSError, ValueError):
+            raise InputError(f"{path}: there is no such file or folder, or it cannot be reached.") from None
         if path.is_dir():
             self._add_folder(path)
         elif ending in endings.NETWORKS:

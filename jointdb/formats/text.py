@@ -29,6 +29,14 @@ def read_bytes(path: Path, first: int | None = None) -> bytes:
     return b"".join(chunks)
 
 
+def is_folder(path: Path) -> bool:
+    """Like `Path.is_dir`, but false for a name that the system rejects."""
+    try:
+        return path.is_dir()
+    except OSError:
+        return False
+
+
 def check_bytes(source: str, size: int) -> None:
     """Refuse a file that unpacks to more than the limit."""
     if size > MAX_FILE_BYTES:

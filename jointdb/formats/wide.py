@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from jointdb.errors import InputError, Notify
-from jointdb.formats.cells import rough_value
+from jointdb.formats.cells import is_about, rough_value
 from jointdb.formats.clutter import Sheet
 from jointdb.formats.columns import Column, identify_rows, others, variable_columns
 from jointdb.formats.draft import Draft
@@ -98,7 +98,10 @@ def find_bare(columns: Sequence[Column], named: Column | None) -> Spread | None:
         # A state may be called `n` or `p`, but then the numbers beside it must be plainly probabilities.
         if named and not any(column.has_chances for column in others(chosen, [named])):
             return None
-        if _rows_total_one(chosen) and (not named or identify_rows(others(columns, chosen), count)):
+        share = _share_totalling(chosen, (1,) if named else (1, 100))
+        # A few columns of 0s and 1s in a table of cases total 1 about half the time.
+        is_plain = not named and (share == 1 or any(column.has_chances for column in chosen))
+        if share >= 0.5 and (is_plain or identify_rows(others(columns, chosen), count)):
             return _bare(chosen)
     return None
 
@@ -111,14 +114,13 @@ def find_faulty(columns: Sequence[Column]) -> Spread | None:
     return _bare(chosen) if len(chosen) > 1 and identify_rows(others(columns, chosen), len(chosen[0].cells)) else None
 
 
-def _rows_total_one(columns: Sequence[Column]) -> bool:
-    """Whether at least half of the rows total 1 or 100, with or without a column `Total`."""
+def _share_totalling(columns: Sequence[Column], targets: Sequence[int]) -> float:
+    """The share of rows that total about one of the targets, with or without a column `Total`."""
+    shares = [0.0]
     for counted in (columns, [column for column in columns if not is_total(column.heading)]):
-        rows = zip(*(column.cells[:_SAMPLE] for column in counted), strict=True)
-        totals = [sum(map(rough_value, row)) for row in rows]
-        if 2 * sum(abs(total - 1) <= 0.021 or abs(total - 100) <= 2.1 for total in totals) >= len(totals) > 0:
-            return True
-    return False
+        rows = list(zip(*(column.cells[:_SAMPLE] for column in counted), strict=True))
+        shares += [sum(is_about(sum(map(rough_value, row)), targets) for row in rows) / len(rows)] if rows else []
+    return max(shares)
 
 
 def read(grid: Grid, sheet: Sheet, columns: list[Column], spread: Spread, notify: Notify) -> Draft:

@@ -1,0 +1,108 @@
+"""Case tables as people save them: finding the header, and copying the rows into tidy CSV without holding them."""
+
+import codecs
+import csv
+import gzip
+import io
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import IO, cast
+
+from jointdb.errors import InputError, Notify
+from jointdb.formats.delimited import sniff
+
+
+def encoding_of(data: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    return from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best().encoding
+
+
+_BLOCK = 2**20
+
+
+@dataclass(frozen=True)
+class Head:
+    encoding: str
+    delimiter: str
+    header: list[str]
+    rows: int
+    """The lines down to the header, and including it."""
+    small: bool
+    direct: bool
+    """Whether DuckDB can be tried on the file as it is."""
+
+
+def read_head(path: Path, variables: Collection[str]) -> Head:
+    with _opened(path) as file:
+        sample = file.read(_BLOCK)
+    encoding, small = _encoding(path, sample), len(sample) < _BLOCK
+    text = codecs.getincrementaldecoder(encoding)("replace").decode(sample).removeprefix("\ufeff")
+    start = sniff(text, variables, path.name)
+    if not start.header:
+        raise InputError(f"{path.name} is empty; a case table has a header row that names its variables.")
+    return Head(encoding, start.delimiter, list(start.header), start.skip, small, encoding in ("ascii", "utf_8"))
+
+
+def write_tidy(path: Path, head: Head, copy: Path, notify: Notify) -> None:
+    """Copy the rows under the header as UTF-8 with commas, all of one length, without comments or a closing total."""
+    width = len(head.header)
+    with _opened(path) as file:
+        blocks = iter(lambda: file.read(_BLOCK), b"")
+        encoding = _encoding(path, next((b for b in blocks if not b.isascii()), b"")) if head.direct else head.encoding
+    with _opened(path) as file, copy.open("w", encoding="utf-8", newline="") as out:
+        text = io.TextIOWrapper(file, "utf_8_sig" if encoding == "utf_8" else encoding, newline="")
+        reader = csv.reader(islice(text, head.rows, None), delimiter=head.delimiter, strict=True)
+        writer, held, blank = csv.writer(out, lineterminator="\n"), None, 0
+        try:
+            for row in reader:
+                if len(row) != width and (row := _mended(row, width, path, head.rows + reader.line_num)) is None:  # type: ignore[assignment]
+                    blank += width == 1  # With one column, an empty line above a further case is a blank case.
+                    continue
+                writer.writerows(([held] if held else []) + [[""]] * blank)
+                held, blank = row, 0
+        except csv.Error as error:
+            raise InputError(
+                f"{path.name}, line {head.rows + reader.line_num}: {error}; check the quotes there."
+            ) from None
+        except UnicodeError:
+            raise InputError(
+                f"{path.name} mixes encodings after line {head.rows + reader.line_num}; save it as UTF-8."
+            ) from None
+        if held and held[0].strip().casefold() == "total" and (width == 2 or not all(held)):
+            notify(f'{path.name}: the last row, "{held[0]}", is not a case and is left out.')
+        elif held:
+            writer.writerow(held)
+
+
+def _mended(row: list[str], width: int, path: Path, line: int) -> list[str] | None:
+    """A row of another length: clutter, or a case whose last blanks have no delimiters."""
+    if not any(cell.strip() for cell in row) or row[0].startswith("#"):
+        return None
+    if any(cell.strip() for cell in row[width:]):
+        raise InputError(
+            f"{path.name}, line {line}: {len(row)} cells under a header of {width}. "
+            "Put quotes round a value that holds the delimiter."
+        )
+    return (row + [""] * width)[:width]
+
+
+def _encoding(path: Path, sample: bytes) -> str:
+    whole = sample if len(sample) < _BLOCK or b"\0" in sample else sample[: sample.rfind(b"\n")]
+    try:
+        return encoding_of(whole)
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from None
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[IO[bytes]]:
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            yield cast(IO[bytes], file)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path.name} cannot be read: {getattr(error, 'strerror', None) or error}.") from None

@@ -1,0 +1,32 @@
+"""Writing a network in the format that a path asks for."""
+
+import gzip
+import os
+from importlib import import_module
+from pathlib import Path
+
+from jointdb.errors import InputError, Notify
+from jointdb.formats import endings
+from jointdb.formats.output import whole_file
+from jointdb.formats.text import is_folder
+from jointdb.network import Network
+
+
+def write_network(network: Network, name: str, out: str | os.PathLike[str], notify: Notify) -> None:
+    """See `formats.write`."""
+    path = Path(out)
+    if os.fspath(out).endswith(("/", os.sep)) or is_folder(path):
+        from jointdb.formats.folder import write_folder
+
+        write_folder(network, path, notify)
+        return
+    ending = endings.split_ending(path.name)[1]
+    if ending not in endings.NETWORKS:
+        raise InputError(
+            f"{path}: its ending names no network format; use one of {', '.join(endings.NETWORKS)}, "
+            "or end it with a slash for a folder of CSVs."
+        )
+    module = import_module(f"jointdb.formats.{endings.NETWORKS[ending]}")
+    data = "".join(f"{line}\n" for line in module.render(network, name, notify)).encode()
+    with whole_file(path) as temporary:
+        temporary.write_bytes(gzip.compress(data, 6, mtime=0) if path.suffix.lower() == ".gz" else data)
