@@ -35,3 +35,6 @@ MAX_EXPONENT = 9_999
 
 MAX_XML_DEPTH = 100
 """Levels of nesting in an XML file."""
+
+MAX_SAMPLE_CELLS = 10_000_000_000
+"""Rows times variables of one sample."""

@@ -1,0 +1,96 @@
+"""From a network to what the store keeps: SQL names, packed cells and normalised doubles."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import lru_cache
+from itertools import groupby
+
+from jointdb.catalog import Catalog, StoredTable, Variable, bits
+from jointdb.identifiers import RESERVED_COLUMNS, RESERVED_VIEWS, distinct_names
+from jointdb.magnitude import log
+from jointdb.network import Kind, Network, Table
+from jointdb.sql.text import sql_type
+
+_TINY = 1e-290
+
+
+@dataclass
+class Cells:
+    """The columns of `schema.cells`."""
+
+    table_id: list[int] = field(default_factory=list)
+    cell: list[int] = field(default_factory=list)
+    weight: list[str] = field(default_factory=list)
+    p: list[float] = field(default_factory=list)
+    log_p: list[float | None] = field(default_factory=list)
+
+
+def encode(name: str, network: Network, first_id: int) -> tuple[Catalog, Cells]:
+    """The network's tables get consecutive ids from `first_id`."""
+    columns = distinct_names(list(network.states), RESERVED_COLUMNS)
+    variables = tuple(
+        Variable(variable, tuple(states), column, sql_type(states))
+        for (variable, states), column in zip(network.states.items(), columns, strict=True)
+    )
+    positions = {variable: position for position, variable in enumerate(network.states)}
+    scopes = [tuple(positions[variable] for variable in table.variables) for table in network.tables]
+    wanted = [
+        columns[scope[-1]] if table.kind is Kind.CONDITIONAL else f"{table.kind}_{number}"
+        for number, (table, scope) in enumerate(zip(network.tables, scopes, strict=True), 1)
+    ]
+    cells = Cells()
+    tables: list[StoredTable] = []
+    for table, scope, view in zip(network.tables, scopes, distinct_names(wanted, RESERVED_VIEWS), strict=True):
+        id_ = first_id + len(tables)
+        log_total, log_least = _add_cells(cells, id_, table, [len(variables[v].states) for v in scope])
+        tables.append(StoredTable(id_, table.kind, view, scope, len(table.weights), log_total, log_least))
+    return Catalog(name, variables, tuple(tables)), cells
+
+
+def _add_cells(cells: Cells, table_id: int, table: Table, sizes: Sequence[int]) -> tuple[float, float]:
+    """Append a table's cells. Returns the logs of a potential's total and of the smallest `p`."""
+    indexes = sorted(table.weights)
+    start = len(cells.p)
+    cells.table_id += [table_id] * len(indexes)
+    cells.cell += _packed(indexes, sizes)
+    cells.weight += map(table.weights.__getitem__, indexes)
+    group = sizes[-1] if table.kind is Kind.CONDITIONAL else math.prod(sizes)
+    for _, row in groupby(indexes, group.__rfloordiv__):
+        texts = tuple(map(table.weights.__getitem__, row))
+        shares, logs = _normalised(texts) if len(texts) < 1000 else _normalised.__wrapped__(texts)
+        cells.p += shares
+        cells.log_p += logs
+    least = min(cells.p[start:])
+    log_least = math.log(least) if least >= _TINY else min(log for log in cells.log_p[start:] if log is not None)
+    is_potential = table.kind is Kind.POTENTIAL
+    return (log(sum(map(Fraction, table.weights.values()), Fraction())) if is_potential else 0.0), log_least
+
+
+def _packed(indexes: list[int], sizes: Sequence[int]) -> list[int]:
+    """Row-major indexes as cells. Each size that is no power of two leaves a gap for all that vary more slowly."""
+    cells, stride, shift = indexes, 1, 0
+    for size in reversed(sizes[1:]):
+        stride *= size
+        if gap := ((1 << bits(size)) - size) << shift:
+            cells = [cell + index // stride * gap for cell, index in zip(cells, indexes, strict=True)]
+        shift += bits(size)
+    return cells
+
+
+@lru_cache(maxsize=4096)
+def _normalised(texts: tuple[str, ...]) -> tuple[Sequence[float], Sequence[float | None]]:
+    """Weights as shares of their total, with the logs of those too small for a double."""
+    try:
+        numbers = list(map(float, texts))
+    except ValueError:
+        numbers = [0.0]
+    if min(numbers) > 1e-140 and max(numbers) < 1e140:
+        total = math.fsum(numbers)
+        # Probabilities that total 1 as typed stay as typed, though their doubles may not quite total 1.
+        return (numbers if abs(total - 1) < 3e-16 else [number / total for number in numbers]), [None] * len(texts)
+    weights = list(map(Fraction, texts))
+    whole = sum(weights, Fraction())
+    shares = [weight / whole for weight in weights]
+    return list(map(float, shares)), [log(share) if share < _TINY else None for share in shares]

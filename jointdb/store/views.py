@@ -1,0 +1,78 @@
+"""The views that make a store readable in any DuckDB client.
+
+A view's body names the views of its own model bare, and everything else through the schema `_jointdb`. Those are the
+forms that work whatever the file is called and however it is attached.
+"""
+
+from jointdb.catalog import Catalog, StoredTable, shifts
+from jointdb.limits import MAX_JOINT_VIEW_TABLES
+from jointdb.sql.text import balanced, identifier, label, string
+
+LOG_P = "CASE WHEN c.log_p IS NULL THEN ln(c.p) ELSE c.log_p END"
+_OF_MODEL = "JOIN _jointdb.models AS m ON m.id = model_id"
+
+CATALOGUE = {
+    "models": """
+        SELECT name AS model,
+          (SELECT count(*) FROM _jointdb.variables WHERE model_id = m.id) AS variables,
+          (SELECT count(*) FROM _jointdb.tables WHERE model_id = m.id) AS tables,
+          (SELECT CAST(sum(row_count) AS BIGINT) FROM _jointdb.tables WHERE model_id = m.id) AS stored_rows,
+          log10_joint_size
+        FROM _jointdb.models AS m ORDER BY name""",
+    "variables": f"""
+        SELECT m.name AS model, v.name AS variable, position, len(states) AS states, sql_name, sql_type
+        FROM _jointdb.variables AS v {_OF_MODEL} ORDER BY model, position""",
+    "states": f"""
+        SELECT m.name AS model, v.name AS variable, unnest(states) AS state, unnest(range(len(states))) AS position
+        FROM _jointdb.variables AS v {_OF_MODEL} ORDER BY model, v.position, 4""",
+    "edges": f"""
+        SELECT m.name AS model, parent.name AS parent, child.name AS child
+        FROM (
+          SELECT model_id, unnest(variables[:-2]) AS parent_at, variables[-1] AS child_at
+          FROM _jointdb.tables WHERE kind = 'conditional'
+        ) AS t {_OF_MODEL}
+        JOIN _jointdb.variables AS parent ON parent.model_id = m.id AND parent.position = parent_at
+        JOIN _jointdb.variables AS child ON child.model_id = m.id AND child.position = child_at
+        ORDER BY model, child_at, parent_at""",
+    "model_tables": f"""
+        SELECT m.name AS model, view_name, kind,
+          (SELECT list(v.name ORDER BY list_position(t.variables, v.position)) FROM _jointdb.variables AS v
+           WHERE v.model_id = m.id AND list_contains(t.variables, v.position)) AS variables,
+          row_count AS stored_rows
+        FROM _jointdb.tables AS t {_OF_MODEL} ORDER BY model, t.id""",
+    "saved_questions": f"""
+        SELECT m.name AS model, view_name, question FROM _jointdb.questions {_OF_MODEL} ORDER BY model, view_name""",
+}
+
+
+def table_view(catalog: Catalog, table: StoredTable, weight: str = "c.p") -> str:
+    """One table by its labels, with `weight` (of the cell `c`) as its `p`."""
+    variables = [catalog.variables[position] for position in table.variables]
+    starts = shifts([len(variable.states) for variable in variables])
+    columns = [
+        f"{label(variable, 'c.cell', start)} AS {identifier(variable.column)}"
+        for variable, start in zip(variables, starts, strict=True)
+    ]
+    return f"SELECT {', '.join(columns)}, {weight} AS p FROM _jointdb.cells AS c WHERE c.table_id = {table.id}"
+
+
+def joint_view(catalog: Catalog) -> str:
+    """The JOIN of all the tables."""
+    if len(catalog.tables) > MAX_JOINT_VIEW_TABLES:
+        message = (
+            f"The joint of {catalog.name} joins {len(catalog.tables):,} tables, too many for a plain view. "
+            "Sum p over it in `jointdb sql`, or save a question with `jointdb query --save-as`."
+        )
+        return f"SELECT CAST(error({string(message)}) AS DOUBLE) AS p"
+    joins: list[str] = []
+    seen: set[int] = set()
+    for table in catalog.parents_first():
+        shared = ", ".join(identifier(catalog.variables[v].column) for v in table.variables if v in seen)
+        view = identifier(table.view)
+        joins.append(f"JOIN {view} USING ({shared})" if shared else f"CROSS JOIN {view}" if joins else f"FROM {view}")
+        seen.update(table.variables)
+    weight = balanced([f"{identifier(table.view)}.p" for table in catalog.tables], "*")
+    if catalog.potentials:
+        weight = f"{weight} / sum({weight}) OVER ()"
+    columns = ", ".join(identifier(variable.column) for variable in catalog.variables)
+    return f"SELECT {columns}, {weight} AS p\n" + "\n".join(joins)
