@@ -1,0 +1,1 @@
+"""Running programs. An engine knows no probability."""

@@ -1,0 +1,188 @@
+"""Running programs on DuckDB."""
+
+import itertools
+import os
+import tempfile
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from jointdb.errors import InputError, TooLargeError
+from jointdb.sql.dialect import DUCKDB
+from jointdb.sql.program import Program
+from jointdb.sql.text import string
+
+_MOST_PREPARED = 64
+_numbers = itertools.count(1)
+
+
+class DuckEngine:
+    """One connection, with its working tables and prepared statements.
+
+    Working tables live in the instance's in-memory catalogue: never in the store, and visible to other connections.
+    """
+
+    dialect = DUCKDB
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self.connection = connection
+        self.activity = "Working"
+        """What is under way, for a progress bar."""
+        self._span = (0.0, 1.0)
+        self._optimising = True
+        self._prepared: dict[str, str] = {}
+        self._scopes: list[list[str | Path]] = []
+        self.garbage: list[str] = []
+        """Tables to drop when it is next safe to. Any thread may add to it."""
+
+    def fetch(self, sql: str, parameters: Mapping[str, object] | None = None, optimise: bool = True) -> list[Any]:
+        """Run one statement. A planned one does better without DuckDB's optimiser, and keeps its join order."""
+        with self.guarded(optimise) as connection:
+            return connection.execute(sql, parameters or None).fetchall()
+
+    @contextmanager
+    def guarded(self, optimise: bool = True) -> Iterator[duckdb.DuckDBPyConnection]:
+        """The connection, with Ctrl-C and a lack of memory reported as what they are."""
+        try:
+            if optimise != self._optimising:
+                self.connection.execute(f"PRAGMA {'enable' if optimise else 'disable'}_optimizer").fetchall()
+                self._optimising = optimise
+            yield self.connection
+        except (KeyboardInterrupt, RuntimeError, duckdb.InterruptException) as error:
+            if isinstance(error, RuntimeError) and "nterrupted" not in str(error):
+                raise
+            self.connection.abort()
+            raise KeyboardInterrupt from None
+        except duckdb.OutOfMemoryException as error:
+            raise TooLargeError(
+                "The work does not fit, even when it spills to disk; raise --memory-limit. "
+                f"({str(error).splitlines()[0]})"
+            ) from None
+
+    def run(self, program: Program) -> list[Any]:
+        """The rows of a program's result."""
+        if not program.light:
+            return self._in_steps(program, "")
+        sql = program.statement()
+        if (name := self._prepared.get(sql)) is None:
+            if len(self._prepared) == _MOST_PREPARED:
+                self._prepared.clear()
+            name = f"program_{len(self._prepared)}"
+            self.fetch(f"PREPARE {name} AS {sql}", optimise=False)
+            self._prepared[sql] = name
+        arguments = ", ".join(f"{key} := {string(text)}" for key, text in program.data.items())
+        return self.fetch(f"EXECUTE {name}({arguments})", optimise=False)
+
+    def keep(self, source: Program | str) -> str:
+        """A working table that holds a program's or a SELECT's result, until the innermost `scope` ends."""
+        name = self._new_name()
+        start = f"CREATE TABLE {name} AS "
+        if isinstance(source, str):
+            self.fetch(start + source)
+        elif source.light:
+            self.fetch(start + source.statement(), source.data, optimise=False)
+        else:
+            self._in_steps(source, start)
+        return name
+
+    def upload(self, columns: Mapping[str, str], rows: Sequence[Sequence[object]]) -> str:
+        """A working table of these rows; `columns` gives each one's type."""
+        name = self._new_name()
+        self.fetch(f"CREATE TABLE {name} ({', '.join(f'{column} {kind}' for column, kind in columns.items())})")
+        with self.guarded() as connection:
+            appender = connection.appender(name)
+            appender.append_rows(rows)
+            appender.flush()
+        return name
+
+    def adopt(self, frame: object) -> str:
+        """A working table with a data frame's rows."""
+        try:
+            self.connection.register("_frame", frame)
+            return self.keep("FROM _frame")
+        except (duckdb.InvalidInputException, duckdb.NotImplementedException, duckdb.ConversionException) as error:
+            raise InputError(f"The data frame cannot be read: {str(error).splitlines()[0]}") from None
+        finally:
+            self.connection.unregister("_frame")
+
+    def scratch_file(self, ending: str) -> Path:
+        """An empty private file that lasts until the innermost `scope` ends."""
+        handle, name = tempfile.mkstemp(ending, "jointdb-")
+        os.close(handle)
+        self._scopes[-1].append(Path(name))
+        return Path(name)
+
+    @contextmanager
+    def scope(self) -> Iterator[None]:
+        """On leaving, drop the working tables and files that were made inside."""
+        self._scopes.append([])
+        try:
+            yield
+        finally:
+            self.drop(self._scopes.pop())
+            while self.garbage:
+                self.drop([self.garbage.pop()])
+
+    def disown(self, tables: Collection[str | Path]) -> None:
+        """Let these tables outlive their scopes."""
+        for scope in self._scopes if tables else ():
+            scope[:] = [item for item in scope if item not in tables]
+
+    def promote(self, table: str) -> None:
+        """Hand a table of the innermost scope to the one around it."""
+        self.disown([table])
+        self._scopes[-2].append(table)
+
+    def drop(self, tables: Sequence[str | Path]) -> None:
+        self.disown(tables)
+        for table in tables:
+            if isinstance(table, Path):
+                table.unlink(missing_ok=True)
+                continue
+            self._prepared.clear()  # After any change to the catalogue, DuckDB would bind them again at every run.
+            with suppress(duckdb.FatalException, duckdb.ConnectionException):
+                self.fetch(f"DROP TABLE IF EXISTS {table}", optimise=self._optimising)
+
+    @contextmanager
+    def part(self, start: float, end: float) -> Iterator[None]:
+        """Count the work inside as this part of the work around it."""
+        outer = low, high = self._span
+        self._span = (low + start * (high - low), low + end * (high - low))
+        try:
+            yield
+        finally:
+            self._span = outer
+
+    def progress(self) -> float:
+        """The share of the current activity that is done. Another thread may call this."""
+        low, high = self._span
+        return low + (high - low) * max(self.connection.query_progress(), 0) / 100
+
+    def track_progress(self) -> None:
+        """Have DuckDB measure how far each statement has got, which costs a little."""
+        for setting in ("enable_progress_bar = true", "enable_progress_bar_print = false"):
+            self.fetch(f"SET {setting}")
+
+    def _new_name(self) -> str:
+        self._prepared.clear()
+        name = f"memory.main._work_{next(_numbers)}"
+        self._scopes[-1].append(name)
+        return name
+
+    def _in_steps(self, program: Program, start: str) -> list[Any]:
+        """Make a temporary table of each relation, and drop it after its last reader."""
+        finished = program.last_readers()
+        marks = [0.0, *itertools.accumulate(relation.cost + 1e6 for relation in program.relations)]
+        with self.scope():
+            for at, relation in enumerate(program.relations):
+                head = start
+                if relation is not program.relations[-1]:
+                    head = f"CREATE OR REPLACE TEMP TABLE {relation.name} AS "
+                    self._scopes[-1].append(f"temp.{relation.name}")
+                with self.part(marks[at] / marks[-1], marks[at + 1] / marks[-1]):
+                    rows = self.fetch(head + relation.sql, relation.data, relation.optimise)
+                self.drop([f"temp.{name}" for name in finished.get(at, ())])
+        return rows

@@ -1,0 +1,119 @@
+"""A result that stays in the database until it is read, converted or written."""
+
+import os
+import shutil
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import IO, Any
+
+import duckdb
+
+from jointdb.engines.duck import DuckEngine
+from jointdb.errors import JointDBError
+from jointdb.formats.output import as_text, whole_file
+from jointdb.sql.dialect import DUCKDB
+from jointdb.sql.text import identifier, string
+
+Out = str | os.PathLike[str] | IO[bytes]
+"""A path, whose ending picks the file type, or a binary stream for CSV."""
+
+Working = Callable[[], AbstractContextManager[DuckEngine]]
+
+_DELIMITERS = {".csv": ",", ".tsv": "\t", ".csv.gz": ",", ".tsv.gz": "\t"}
+
+
+class Rows:
+    """A table of results. It can be used until its database is closed."""
+
+    def __init__(self, working: Working, sql: str, columns: Sequence[str], tables: Sequence[str]) -> None:
+        """`sql` selects the rows in order from these working `tables`, which now belong to the result."""
+        self._working, self.sql, self.columns = working, sql, list(columns)
+        with working() as engine:
+            self.engine = engine
+            engine.disown(tables)
+            weakref.finalize(self, engine.garbage.extend, tables)
+
+    def fetchall(self) -> list[tuple[Any, ...]]:
+        with self._working() as engine:
+            return engine.fetch(self.sql)
+
+    def __iter__(self) -> Iterator[tuple[Any, ...]]:
+        return iter(self.fetchall())
+
+    def __len__(self) -> int:
+        with self._working() as engine:
+            return int(engine.fetch(f"SELECT count(*) FROM ({self.sql})")[0][0])
+
+    def head(self, count: int = 10) -> list[tuple[Any, ...]]:
+        with self._working() as engine:
+            return engine.fetch(f"FROM ({self.sql}) LIMIT {int(count)}")
+
+    def __repr__(self) -> str:
+        return f"<jointdb.Rows: {', '.join(self.columns)}>"
+
+    def to_pandas(self) -> Any:
+        return self._converted("df")
+
+    def to_polars(self) -> Any:
+        return self._converted("pl")
+
+    def to_arrow(self) -> Any:
+        return self._converted("to_arrow_table")
+
+    def write(self, out: Out) -> None:
+        """Write CSV, TSV or Parquet. A file appears whole or not at all."""
+        with self._working() as engine:
+            write_rows(engine, self.sql, self.columns, out)
+
+    def _converted(self, method: str) -> Any:
+        with self._working() as engine, engine.guarded() as connection:
+            return getattr(connection.sql(self.sql), method)()
+
+
+def check_out(out: Out, inputs: Sequence[object] = ()) -> str:
+    """The ending of an output that can be written, checked before any work is done for it."""
+    if not isinstance(out, str | os.PathLike):
+        return ".csv"
+    path = Path(out)
+    for source in (Path(source) for source in inputs if isinstance(source, str | os.PathLike)):
+        if path.exists() and source.exists() and (path.samefile(source) or source.resolve() in path.resolve().parents):
+            raise JointDBError(f"{out} is an input, and would be replaced. Write to another file.")
+    if not path.parent.is_dir():
+        raise JointDBError(f"Cannot write {out}: there is no folder {path.parent}.")
+    for ending in (*_DELIMITERS, ".parquet"):
+        if path.name.lower().endswith(ending):
+            return ending
+    raise JointDBError(f"Cannot tell what to write to {out}: end its name in .csv, .tsv, .csv.gz or .parquet.")
+
+
+def write_rows(engine: DuckEngine, sql: str, header: Sequence[str], out: Out) -> None:
+    ending = check_out(out)
+    if isinstance(out, str | os.PathLike):
+        with whole_file(out) as path:
+            _copy(engine, sql, header, path, ending)
+    else:
+        _copy(engine, sql, header, path := engine.scratch_file(ending), ending)
+        with path.open("rb") as file:
+            shutil.copyfileobj(file, out)
+
+
+def _copy(engine: DuckEngine, sql: str, header: Sequence[str], path: Path, ending: str) -> None:
+    options = "FORMAT parquet"
+    if delimiter := _DELIMITERS.get(ending):
+        columns = [(identifier(name), kind) for name, kind, *_ in engine.fetch(f"DESCRIBE {sql}")]
+        cells = [DUCKDB.as_text(name) if kind == "VARCHAR" else name for name, kind in columns]
+        sql = f"SELECT {', '.join(cells)} FROM ({sql})"
+        # SQL cannot name a column "", nor two columns alike, as a file can; so the header goes in as text.
+        first = delimiter.join(_quoted(as_text(name), delimiter) for name in header) + "\n"
+        options = f"FORMAT csv, DELIMITER {string(delimiter)}, HEADER false, PREFIX {string(first)}, SUFFIX '\n'"
+        options += ", COMPRESSION gzip" * ending.endswith(".gz")
+    try:
+        engine.fetch(f"COPY ({sql}) TO {string(str(path))} ({options}, USE_TMP_FILE false)")
+    except duckdb.IOException as error:
+        raise JointDBError(f"The result cannot be written: {str(error).splitlines()[0]}") from None
+
+
+def _quoted(cell: str, delimiter: str) -> str:
+    return identifier(cell) if any(mark in cell for mark in (delimiter, '"', "\n", "\r")) else cell

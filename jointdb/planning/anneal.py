@@ -1,0 +1,151 @@
+"""Improving a costly order by simulated annealing, priced with row counts and shared findings.
+
+A move turns (A x B) x C into (A x C) x B. To keep moves cheap, a scope is an integer in which each variable owns a
+number of bits in proportion to the log of its size, so that one `bit_count` gives the scope's size.
+"""
+
+import math
+import random
+from collections.abc import Iterable, Mapping, Sequence
+
+from jointdb.planning.cost import price
+from jointdb.planning.plan import Shape, Space
+
+Pairs = Sequence[tuple[int, int]]
+"""An order. With n factors, pair i multiplies two earlier nodes into node n + i."""
+
+_GRAIN = 6
+"""Bits for each doubling of size."""
+_SIZES = [2 ** (count / _GRAIN) for count in range(300 * _GRAIN)]
+_MOVE_COST = 5_000
+_SHARE = 0.25
+"""The share of a plan's estimated time that is spent on annealing it."""
+_MOST_MOVES = 1_200_000
+_NEGLIGIBLE = 3e-5
+_HOT, _COLD = 0.35, 0.02
+
+
+def total_cost(shapes: Sequence[Shape], space: Space, outputs: frozenset[int], pairs: Pairs) -> float:
+    return _Tree(shapes, space, outputs, pairs).reprice()
+
+
+def anneal(
+    shapes: Sequence[Shape], space: Space, outputs: frozenset[int], pairs: Pairs, cost: float, passes: float
+) -> Pairs:
+    """An order that costs no more than `pairs`. Rounds grow longer for as long as the plan's cost justifies them."""
+    chance = random.Random(0)
+    moves, sweeps = 0, 4
+    while (budget := min(cost * passes * _SHARE / _MOVE_COST, _MOST_MOVES) - moves) > 2 * len(pairs):
+        tree = _Tree(shapes, space, outputs, pairs)
+        tree.reprice()
+        steps = tree.costly_steps(cost * _NEGLIGIBLE)
+        sweeps = min(sweeps, int(budget / len(steps)))
+        hot = min(_HOT, _COLD * math.sqrt(sweeps))
+        for sweep in range(sweeps):
+            tree.sweep(steps, hot * (1 - (sweep + 1) / sweeps), chance)
+        if (found := tree.reprice()) < cost:
+            cost, pairs = found, tree.pairs()
+        moves += sweeps * len(steps) + len(pairs)
+        sweeps *= 3
+    return pairs
+
+
+def _masks(items: Iterable[int], sizes: Mapping[int, float] | Sequence[float]) -> dict[int, int]:
+    masks, used = {}, 0
+    for item in sorted(items):
+        width = max(1, round(_GRAIN * math.log2(sizes[item])))
+        masks[item] = ((1 << width) - 1) << used
+        used += width
+    return masks
+
+
+def _size(mask: int) -> float:
+    count = mask.bit_count()
+    return _SIZES[count if count < len(_SIZES) else -1]
+
+
+class _Tree:
+    """An order held as parallel lists, one entry for each node."""
+
+    def __init__(self, shapes: Sequence[Shape], space: Space, outputs: frozenset[int], pairs: Pairs) -> None:
+        variables = _masks({v for shape in shapes for v in shape.scope}, space.sizes)
+        columns = _masks({column for shape in shapes for column in shape.findings}, space.patterns)
+        self.leaves, self.cases, self.lists = len(shapes), space.cases, space.lists
+        self.children = [(-1, -1)] * len(shapes) + list(pairs)
+        self.scope = [sum(variables[v] for v in shape.scope) for shape in shapes]
+        self.findings = [sum(columns[column] for column in shape.findings) for shape in shapes]
+        self.density = [shape.density for shape in shapes] + [1.0] * len(pairs)
+        self.rows = [space.copies(s.findings) * space.size(s.scope) * s.density for s in shapes] + [0.0] * len(pairs)
+        self.cost = [0.0] * len(self.children)
+        for left, right in pairs:
+            self.scope.append(self.scope[left] | self.scope[right])
+            self.findings.append(self.findings[left] | self.findings[right])
+        self.scope[-1] = sum(variables[v] for v in outputs)
+        for node in reversed(range(self.leaves, len(self.children))):
+            left, right = self.children[node]
+            needed = self.scope[node] | (self.scope[left] & self.scope[right])
+            self.scope[left] &= needed
+            self.scope[right] &= needed
+
+    def steps(self) -> list[int]:
+        """Each step after its operands."""
+        order = [len(self.children) - 1]
+        for node in order:
+            order.extend(child for child in self.children[node] if child >= self.leaves)
+        return order[::-1]
+
+    def pairs(self) -> list[tuple[int, int]]:
+        steps = self.steps()
+        number = {node: self.leaves + at for at, node in enumerate(steps)}
+        return [(number.get(a, a), number.get(b, b)) for a, b in map(self.children.__getitem__, steps)]
+
+    def costly_steps(self, least: float) -> list[int]:
+        """The steps whose subtree costs at least `least`."""
+        steps, below = self.steps(), list(self.cost)
+        for node in steps:
+            below[node] += sum(below[child] for child in self.children[node])
+        return [node for node in steps if below[node] >= least]
+
+    def _price(
+        self, left: int, other_scope: int, other_rows: float, other_density: float, scope: int, findings: int
+    ) -> tuple[float, float, float]:
+        """The cost, rows and density of the step that multiplies node `left` by another operand."""
+        size = _size(scope)
+        cells = size * min(self.cases, _size(findings)) if findings else size
+        summed = _size(self.scope[left] | other_scope) / size
+        cost, density, _ = price(
+            self.rows[left], self.density[left], other_rows, other_density, cells, summed, self.lists
+        )
+        return cost, cells * density, density
+
+    def reprice(self) -> float:
+        scope, rows, density = self.scope, self.rows, self.density
+        for node in self.steps():
+            a, b = self.children[node]
+            priced = self._price(a, scope[b], rows[b], density[b], scope[node], self.findings[node])
+            self.cost[node], rows[node], density[node] = priced
+        return sum(self.cost)
+
+    def sweep(self, steps: list[int], temperature: float, chance: random.Random) -> None:
+        """Try one move at each step."""
+        children, scope, findings = self.children, self.scope, self.findings
+        rows, density, cost = self.rows, self.density, self.cost
+        for top in steps:
+            coin = chance.getrandbits(2)
+            inner, c = children[top] if coin & 1 else children[top][::-1]
+            if inner < self.leaves:
+                inner, c = c, inner
+                if inner < self.leaves:
+                    continue
+            a, b = children[inner] if coin & 2 else children[inner][::-1]
+            new_scope = (scope[a] | scope[c]) & (scope[b] | scope[top])
+            new_findings = findings[a] | findings[c]
+            lower = self._price(a, scope[c], rows[c], density[c], new_scope, new_findings)
+            allowance = (cost[inner] + cost[top]) * (1 - chance.random()) ** -temperature
+            if lower[0] < allowance:
+                upper = self._price(b, new_scope, lower[1], lower[2], scope[top], findings[top])
+                if lower[0] + upper[0] <= allowance:
+                    children[inner], children[top] = (a, c), (inner, b)
+                    scope[inner], findings[inner] = new_scope, new_findings
+                    cost[inner], rows[inner], density[inner] = lower
+                    cost[top], rows[top], density[top] = upper

@@ -1,0 +1,38 @@
+"""What one step costs. The constants are nanoseconds per row, and only their proportions matter."""
+
+_READ = 10
+_JOIN = 10
+_GROUP = 35
+_PACK = 45
+_PAIR = 15
+_MULTIPLY = 0.6
+_OWN_STATEMENT = 3e6
+_LONGEST_LIST = 20_000
+_LEAST_DENSITY = 1e-30
+
+
+def price(
+    left_rows: float,
+    left_density: float,
+    right_rows: float,
+    right_density: float,
+    cells: float,
+    summed: float,
+    lists: bool,
+) -> tuple[float, float, bool]:
+    """A step's cost, its result's density, and whether it is cheaper as inner products than as JOIN and GROUP BY.
+
+    The result has `cells` possible rows, and each is a sum over `summed` combinations. Zeros are taken to fall
+    independently.
+    """
+    matches = summed * left_density * right_density
+    density = 1.0 if matches > 1 else max(matches, _LEAST_DENSITY)
+    sparse = _READ * (left_rows + right_rows) + cells * (_JOIN * matches + _GROUP * density)
+    if lists and sparse > _OWN_STATEMENT and 1 < summed <= _LONGEST_LIST:
+        # Filling the gaps of a list takes a search for each of its elements.
+        packing = _PACK * (left_rows / left_density + right_rows / right_density)
+        packing += 0.3 * summed * (left_rows * (left_density < 1) + right_rows * (right_density < 1))
+        dense = _OWN_STATEMENT + packing + cells * (_PAIR + _MULTIPLY * summed)
+        if dense < sparse:
+            return dense, density, True
+    return sparse, density, False

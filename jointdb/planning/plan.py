@@ -1,0 +1,115 @@
+"""A plan: the order in which factors are multiplied and variables summed out, with estimated sizes."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from jointdb.planning.cost import price
+
+NOTHING: frozenset[int] = frozenset()
+_HUGE = 1e100
+
+
+class Shape(NamedTuple):
+    """All that the planner sees of a factor."""
+
+    scope: frozenset[int]
+    density: float = 1.0
+    """The share of its combinations that have a row."""
+    findings: frozenset[int] = NOTHING
+    """The columns of a case table that it depends on."""
+
+
+@dataclass(frozen=True)
+class Space:
+    """The sizes that a plan is priced with."""
+
+    sizes: Sequence[float]
+    """The number of states of each variable; for one in `thinned`, the mean number that a case leaves open."""
+    cases: float = 1
+    patterns: Mapping[int, float] = field(default_factory=dict)
+    """Roughly how many different values each column of the case table holds."""
+    thinned: frozenset[int] = NOTHING
+    lists: bool = True
+    """Whether a dense step may run as inner products of lists."""
+
+    def size(self, scope: Iterable[int]) -> float:
+        return min(_HUGE, math.prod(map(self.sizes.__getitem__, scope), start=1.0))
+
+    def copies(self, findings: frozenset[int]) -> float:
+        """How many distinct combinations of these findings the cases have: a step runs once for each."""
+        return min(self.cases, math.prod(map(self.patterns.__getitem__, findings), start=1.0)) if findings else 1
+
+
+class Node(NamedTuple):
+    """A factor, or a step: the product of `left` and `right`, summed over whatever is not in `scope`."""
+
+    scope: frozenset[int]
+    density: float
+    findings: frozenset[int]
+    rows: float
+    left: int = -1
+    right: int = -1
+    joined: float = 0
+    """The rows of the product, before summing."""
+    cost: float = 0
+    """Nanoseconds, roughly."""
+    dense: bool = False
+
+
+class Plan:
+    """A growing list of nodes, each after its operands. It starts with the factors and `unit`, the constant 1."""
+
+    def __init__(self, shapes: Sequence[Shape], space: Space) -> None:
+        self.space = space
+        self.nodes: list[Node] = []
+        for shape in shapes:
+            self.leaf(shape)
+        self.unit = self.leaf(Shape(NOTHING))
+        self.root = self.unit
+        """The end of the forward pass."""
+        self.first_max = 0
+        """In a plan for explanations, the steps from here on maximise rather than sum."""
+
+    def leaf(self, shape: Shape) -> int:
+        rows = self.space.copies(shape.findings) * self.space.size(shape.scope) * shape.density
+        self.nodes.append(Node(*shape, rows))
+        return len(self.nodes) - 1
+
+    def step(self, left: int, right: int, scope: frozenset[int], findings: frozenset[int] | None = None) -> int:
+        """Add a step. Its result depends on all its operands' findings, unless it adds cases up to fewer `findings`."""
+        space, a, b = self.space, self.nodes[left], self.nodes[right]
+        if a.rows < b.rows:
+            left, right, a, b = right, left, b, a  # The right operand is the one that a join holds in memory.
+        together, involved = a.scope | b.scope, a.findings | b.findings
+        copies, size, whole = space.copies(involved), space.size(scope), space.size(together)
+        cost, density, dense = price(a.rows, a.density, b.rows, b.density, copies * size, whole / size, space.lists)
+        if dense and not together - scope <= (a.scope & b.scope) - space.thinned:
+            cost, density, dense = price(a.rows, a.density, b.rows, b.density, copies * size, whole / size, False)
+        findings = involved if findings is None else findings
+        rows, joined = space.copies(findings) * size * density, copies * whole * a.density * b.density
+        self.nodes.append(Node(scope, density, findings, rows, left, right, joined, cost, dense))
+        return len(self.nodes) - 1
+
+    def summed(self, step: int) -> frozenset[int]:
+        """The variables that a step sums out."""
+        node = self.nodes[step]
+        return (self.nodes[node.left].scope | self.nodes[node.right].scope) - node.scope
+
+    @property
+    def forward(self) -> range:
+        return range(self.unit + 1, self.root + 1)
+
+    @property
+    def backward(self) -> list[int]:
+        return [step for step in range(self.root + 1, len(self.nodes)) if self.nodes[step].left >= 0]
+
+    @property
+    def seconds(self) -> float:
+        return sum(node.cost for node in self.nodes) / 1e9
+
+    @property
+    def largest(self) -> float:
+        """The rows of the largest node, for one case."""
+        return max(node.rows / self.space.copies(node.findings) for node in self.nodes)

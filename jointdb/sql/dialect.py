@@ -1,0 +1,69 @@
+"""How each engine spells the few things in which their SQL differs."""
+
+from collections.abc import Mapping, Sequence
+
+from jointdb.sql import text
+
+_FORMULA_STARTS = b"=+-@\t\r"
+
+
+class Dialect:
+    """DuckDB's SQL."""
+
+    name = "duckdb"
+    text_type = "VARCHAR"
+    lists = True
+    """Whether it has a fast inner product of lists."""
+    materialized = "MATERIALIZED "
+    temporary = "TEMP TABLE"
+    fail = "error"
+    most_terms = 30_000
+    """Products in one statement, beyond which planning it is too slow."""
+
+    def identifier(self, name: str) -> str:
+        return text.identifier(name)
+
+    def string(self, value: str) -> str:
+        return text.string(value)
+
+    def position(self, values: Sequence[str], value: str) -> str:
+        """The position of a text among `values`, counting from 1, or NULL."""
+        return f"list_position([{', '.join(map(self.string, values))}], {value})"
+
+    def spread(self, columns: Mapping[str, Sequence[str]]) -> str:
+        """Select items that make one row for each position in these lists of expressions."""
+        return ", ".join(f"unnest([{', '.join(values)}]) AS {name}" for name, values in columns.items())
+
+    def as_text(self, cell: str) -> str:
+        """The cell, with an apostrophe before it if a spreadsheet would run it as a formula."""
+        risky = f"ascii({cell}) IN ({', '.join(map(str, _FORMULA_STARTS))})"
+        guarded = f"CASE WHEN try_cast({cell} AS DOUBLE) IS NULL THEN concat(chr(39), {cell}) ELSE {cell} END"
+        return f"CASE WHEN {risky} THEN {guarded} ELSE {cell} END"
+
+
+class SparkDialect(Dialect):
+    name = "spark"
+    text_type = "STRING"
+    lists = False
+    materialized = ""
+    temporary = "TEMPORARY VIEW"
+    fail = "raise_error"
+    most_terms = 8_000
+
+    def identifier(self, name: str) -> str:
+        return "`" + name.replace("`", "``") + "`"
+
+    def string(self, value: str) -> str:
+        # Spark replaces ${name} anywhere in a statement with a setting, so no dollar sign is written as one.
+        return "'" + value.replace("\\", "\\\\").replace("'", "\\'").replace("$", "\\u0024") + "'"
+
+    def position(self, values: Sequence[str], value: str) -> str:
+        return f"nullif(array_position(array({', '.join(map(self.string, values))}), {value}), 0)"
+
+    def spread(self, columns: Mapping[str, Sequence[str]]) -> str:
+        arrays = ", ".join(f"array({', '.join(values)})" for values in columns.values())
+        return f"inline(arrays_zip({arrays})) AS ({', '.join(columns)})"
+
+
+DUCKDB, SPARK = Dialect(), SparkDialect()
+DIALECTS = {dialect.name: dialect for dialect in (DUCKDB, SPARK)}

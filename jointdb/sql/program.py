@@ -1,0 +1,61 @@
+"""A program: named SELECTs, each reading earlier ones, and a last that gives the result."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from jointdb.sql.text import comment
+
+MOST_CHAINED = 250
+"""Relations in one statement. DuckDB's `max_expression_depth` bounds a chain of CTEs, and raising it can crash."""
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    name: str
+    sql: str
+    reads: tuple[str, ...] = ()
+    data: Mapping[str, str] = field(default_factory=dict)
+    """Text for the `$name` parameters in `sql`."""
+    note: str = ""
+    cost: float = 0
+    optimise: bool = False
+    """Whether the engine should plan it, because it reads something that the planner knows nothing of."""
+
+
+@dataclass(frozen=True)
+class Program:
+    relations: Sequence[Relation]
+    """The last is the result."""
+    light: bool = False
+    """Small enough to run as one statement, which keeps every relation until it ends."""
+
+    @property
+    def data(self) -> dict[str, str]:
+        return {name: text for relation in self.relations for name, text in relation.data.items()}
+
+    def statement(self, keyword: str = "MATERIALIZED ") -> str:
+        """The whole program as one SELECT."""
+        *steps, result = self.relations
+        parts = [f"{_noted(step)}{step.name} AS {keyword}(\n{step.sql}\n)" for step in steps]
+        return ("WITH\n" + ",\n".join(parts) + "\n" if parts else "") + _noted(result) + result.sql
+
+    def script(self, keyword: str = "MATERIALIZED ", kind: str = "TEMP TABLE") -> str:
+        """The program for a person to run: one statement, or several when one would nest too deeply."""
+        if len(self.relations) <= MOST_CHAINED:
+            return self.statement(keyword) + ";"
+        *steps, result = self.relations
+        parts = [f"{_noted(step)}CREATE OR REPLACE {kind} {step.name} AS\n{step.sql};" for step in steps]
+        return "\n".join([*parts, _noted(result) + result.sql + ";"])
+
+    def last_readers(self) -> dict[int, list[str]]:
+        """For each position, the relations that nothing reads after it."""
+        last = {relation.name: at for at, relation in enumerate(self.relations[:-1])}
+        last |= {name: at for at, relation in enumerate(self.relations) for name in relation.reads if name in last}
+        done: dict[int, list[str]] = {}
+        for name, at in last.items():
+            done.setdefault(at, []).append(name)
+        return done
+
+
+def _noted(relation: Relation) -> str:
+    return "".join(comment(line) + "\n" for line in relation.note.split("\n") if line)

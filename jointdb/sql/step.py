@@ -1,0 +1,91 @@
+"""One step as a SELECT of its own, over operands that have the columns `key` and `w`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from jointdb.sql.arithmetic import DOUBLES, Arithmetic
+from jointdb.sql.text import indented
+
+
+@dataclass(frozen=True)
+class Operand:
+    source: str
+    """A FROM item."""
+    mask: int
+    pattern: str = ""
+    """With cases: an expression that equals this operand's `pattern` column, which names the findings it is for."""
+
+
+@dataclass(frozen=True)
+class Routing:
+    """With cases: which patterns of the operands go together, and the pattern that their product belongs to."""
+
+    source: str = ""
+    """A FROM item, known as `c`. None is needed when the operands' patterns do not differ."""
+    pattern: str = ""
+    merges: bool = False
+    """Whether products for several patterns are added into one."""
+
+
+def joined_step(left: Operand, right: Operand, kept: int, arithmetic: Arithmetic, routing: Routing) -> str:
+    """JOIN and GROUP BY: zero rows cost nothing."""
+    columns = [f"l.{key}" for key in arithmetic.batch] + _keys(kept, routing)
+    weight = arithmetic.times("l.w", "r.w")
+    products = f"SELECT {', '.join(columns)}, {weight} AS w\n{_join(left, right, arithmetic.batch, routing)}"
+    return _total(products, left, right, kept, arithmetic, routing)
+
+
+def listed_step(
+    left: Operand, right: Operand, kept: int, summed: Sequence[int], routing: Routing, keep_tiny: bool
+) -> str:
+    """Inner products of lists that run over the `summed` keys: no row is made for each term of a dense sum.
+
+    Rows that come to 0 are left out. With `keep_tiny`, for weights of at most 1, they are only the true zeros: the
+    lists are scaled up, and floored, so that no product of two weights can underflow.
+    """
+    element, result = ("greatest(w * 1e145, 1e-160)", "w * 1e-290") if keep_tiny else ("w", "w")
+    left, right = _packed(left, kept, summed, element), _packed(right, kept, summed, element)
+    products = (
+        f"SELECT * REPLACE ({result} AS w) FROM (\n"
+        f"SELECT {', '.join(_keys(kept, routing))}, list_inner_product(l.w, r.w) AS w\n"
+        f"{_join(left, right, (), routing)}\n) WHERE w > 0"
+    )
+    return _total(products, left, right, kept, DOUBLES, routing)
+
+
+def _keys(kept: int, routing: Routing) -> list[str]:
+    return [f"{routing.pattern} AS pattern"] * bool(routing.pattern) + [f"(l.key | r.key) & {kept} AS key"]
+
+
+def _total(products: str, left: Operand, right: Operand, kept: int, arithmetic: Arithmetic, routing: Routing) -> str:
+    if kept == left.mask | right.mask and not routing.merges:
+        return products
+    keys = [*arithmetic.batch, *["pattern"] * bool(routing.pattern), "key"]
+    return arithmetic.total(keys, f"(\n{indented(products)}\n) AS products")
+
+
+def _join(left: Operand, right: Operand, batch: Sequence[str], routing: Routing) -> str:
+    shared = left.mask & right.mask
+    conditions = [f"l.{key} = r.{key}" for key in batch]
+    conditions += [f"(l.key & {shared}) = (r.key & {shared})"] * bool(shared)
+    conditions += [f"r.pattern = {right.pattern}"] * (right.pattern not in ("", "r.pattern"))
+    first = f"{left.source} AS l"
+    if routing.source:
+        first = f"{routing.source} AS c\nJOIN {first} ON l.pattern = {left.pattern}"
+    if not conditions:
+        return f"FROM {first}\nCROSS JOIN {right.source} AS r"
+    return f"FROM {first}\nJOIN {right.source} AS r ON {' AND '.join(conditions)}"
+
+
+def _packed(operand: Operand, kept: int, summed: Sequence[int], element: str) -> Operand:
+    pattern, mask = "pattern, " * bool(operand.pattern), operand.mask & kept
+    source = f"""(
+  SELECT {pattern}key, CASE WHEN len(ws) = {len(summed)} THEN list_select(ws, list_grade_up(terms))
+    ELSE list_transform(CAST('{list(summed)}' AS BIGINT[]), lambda term: coalesce(ws[list_position(terms, term)], 0))
+    END AS w
+  FROM (
+    SELECT {pattern}key & {mask} AS key, list({element}) AS ws, list(key & {operand.mask & ~kept}) AS terms
+    FROM {operand.source} GROUP BY {pattern}key & {mask}
+  )
+)"""
+    return Operand(source, mask, operand.pattern)

@@ -1,0 +1,87 @@
+"""Spelling names and values in DuckDB's SQL, so that users' text stays text."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+
+from jointdb.catalog import Variable
+
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
+_BIGINT_DIGITS, _DECIMAL_DIGITS = 18, 38
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def string(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def double(number: float) -> str:
+    """A literal that is DOUBLE, not DECIMAL, in DuckDB and in Spark.
+
+    >>> double(0.1), double(1e-30)
+    ('0.1e0', '1e-30')
+    """
+    text = repr(float(number))
+    return text if "e" in text else text + "e0"
+
+
+def comment(text: str) -> str:
+    """A line comment that no character of `text` can end."""
+    return "-- " + "".join(character if character.isprintable() else " " for character in text)
+
+
+def is_plain_number(text: str) -> bool:
+    return _PLAIN_NUMBER.fullmatch(text) is not None
+
+
+def sql_type(states: Sequence[str]) -> str:
+    """A number type when the states are plain numbers, distinct by value; otherwise text.
+
+    >>> sql_type(["9", "10"]), sql_type(["0.5", "12"]), sql_type(["01", "02"]), sql_type(["1.1", "1.10"])
+    ('BIGINT', 'DECIMAL(18,1)', 'VARCHAR', 'VARCHAR')
+    """
+    if not all(map(is_plain_number, states)) or len(set(map(Decimal, states))) < len(states):
+        return "VARCHAR"
+    whole = max(len(state.lstrip("-").partition(".")[0]) for state in states)
+    scale = max(len(state.partition(".")[2]) for state in states)
+    if whole + scale <= _BIGINT_DIGITS:
+        return f"DECIMAL({_BIGINT_DIGITS},{scale})" if scale else "BIGINT"
+    return f"DECIMAL({_DECIMAL_DIGITS},{scale})" if whole + scale <= _DECIMAL_DIGITS else "VARCHAR"
+
+
+def state_literal(variable: Variable, position: int) -> str:
+    state = variable.states[position]
+    return string(state) if variable.sql_type == "VARCHAR" else state
+
+
+def state_list(variable: Variable) -> str:
+    """The variable's states as a list of its SQL type."""
+    listed = "[" + ", ".join(map(string, variable.states)) + "]"
+    return listed if variable.sql_type == "VARCHAR" else f"CAST({listed} AS {variable.sql_type}[])"
+
+
+def field(packed: str, shift: int, size: int) -> str:
+    """The position of one variable's state, out of a packed row."""
+    mask = (1 << (size - 1).bit_length()) - 1
+    return f"(({packed} >> {shift}) & {mask})" if shift else f"({packed} & {mask})"
+
+
+def label(variable: Variable, packed: str, shift: int) -> str:
+    """One variable's state, out of a packed row."""
+    return f"{state_list(variable)}[{field(packed, shift, len(variable.states))} + 1]"
+
+
+def balanced(terms: Sequence[str], operator: str) -> str:
+    """`terms` joined by an associative operator, bracketed in groups so that long lists do not nest deeply."""
+    group = 24
+    while len(terms) > group:
+        terms = ["(" + f" {operator} ".join(terms[at : at + group]) + ")" for at in range(0, len(terms), group)]
+    return f" {operator} ".join(terms)
+
+
+def indented(sql: str, by: str = "  ") -> str:
+    """Indent SQL that holds no user text. (A line break inside a quoted name or state must stay as it is.)"""
+    return by + sql.replace("\n", "\n" + by)
