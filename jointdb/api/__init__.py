@@ -1,0 +1,1 @@
+"""The Python API. These classes only delegate."""

@@ -1,0 +1,226 @@
+"""A store of models."""
+
+import builtins
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from jointdb import formats, names
+from jointdb.api.model import Model
+from jointdb.api.session import Session
+from jointdb.errors import InputError, Notify
+from jointdb.examples import example
+from jointdb.identifiers import fold
+from jointdb.network import Network
+from jointdb.question import as_list
+from jointdb.store import reader
+from jointdb.tasks import describe, storing
+
+if TYPE_CHECKING:
+    import sqlalchemy as sa
+
+
+def connect(
+    path: str | os.PathLike[str] | None = None,
+    *,
+    read_only: bool = False,
+    memory_limit: str | None = None,
+    threads: int | None = None,
+    notify: Notify | None = None,
+) -> "Database":
+    """Open the store at `path`, making it if need be; with no path, a store in memory.
+
+    Many processes can open a file with `read_only`, or one without. Work beyond `memory_limit` (as in "4GB") spills to
+    disk. Notices go to `notify`, or else to the logger "jointdb".
+    """
+    session = Session(path, read_only, notify or _log)
+    try:
+        session.store.configure(memory_limit, threads)
+    except BaseException:
+        session.close()
+        raise
+    return Database(session)
+
+
+def _log(notice: str) -> None:
+    import logging
+
+    logging.getLogger("jointdb").warning("%s", notice)
+
+
+def check(
+    *sources: Any, joint: bool = False, uniform_priors: bool = False, notify: Notify | None = None
+) -> formats.Reading:
+    """Read and validate a model without storing it. The result says how each file was read."""
+    return formats.read(_flat(sources), joint=joint, uniform_priors=uniform_priors, notify=notify or _log)
+
+
+def _flat(sources: tuple[Any, ...]) -> list[Any]:
+    return [item for source in sources for item in (source if isinstance(source, list | tuple) else [source])]
+
+
+class Database:
+    """Made by `connect`. Index it by name for a `Model`. It may be shared between threads."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        with self._session.store.lock:
+            self._session.engine.connection.close()
+            self._session.close()
+
+    def __getitem__(self, name: str) -> Model:
+        return Model(self._session, self._session.catalog(name).name)
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and names.match(name, self.list()) is not None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.list())
+
+    def __repr__(self) -> str:
+        return f"<jointdb.Database {self._session.store.path or 'in memory'}>"
+
+    @property
+    def engine(self) -> "sa.Engine":
+        """A SQLAlchemy engine on the same store. It runs statements as they are, with no virtual joint."""
+        with self._session.working():
+            return self._session.store.engine
+
+    def load(
+        self,
+        *sources: Any,
+        name: str | None = None,
+        replace: bool = False,
+        update: bool = False,
+        joint: bool = False,
+        uniform_priors: bool = False,
+    ) -> Model:
+        """Read a model from paths, data frames or the result of `check`, and store it, whole or not at all.
+
+        An existing name is refused, unless `replace` swaps the whole model or `update` swaps or adds the given tables.
+        """
+        self._session.check_writable()
+        if replace and update:
+            raise InputError("Choose replace, which swaps the whole model, or update, which swaps the given tables.")
+        given, base = _flat(sources), None
+        with self._session.working():
+            if update:
+                stored = self[name or _updated_name(given)]
+                name, base = stored.name, stored.network()
+            notify = self._session.notify
+            if len(given) == 1 and isinstance(given[0], formats.Reading) and not update:
+                reading = given[0]
+            else:
+                reading = formats.read(given, joint=joint, uniform_priors=uniform_priors, base=base, notify=notify)
+            if (name := reading.name if name is None else name) is None:
+                raise InputError("These tables give the model no name; choose one with --name.")
+            return self._save(name, reading.network, replace or update)
+
+    def save(self, name: str, network: Network, *, replace: bool = False) -> Model:
+        """Store a network that was built in Python."""
+        network.validate()
+        return self._save(name, network, replace)
+
+    def _save(self, name: str, network: Network, replace: bool) -> Model:
+        self._session.check_writable()
+        with self._session.working():
+            storing.save_model(self._session.store, name, network, replace, self._session.context)
+        return Model(self._session, name)
+
+    def fit(
+        self,
+        cases: Any,
+        structure: Any,
+        name: str,
+        *,
+        smoothing: float = 1,
+        count: str | None = None,
+        replace: bool = False,
+        states: Mapping[str, Iterable[object]] | None = None,
+        seed: int = 0,
+        max_iterations: int = 500,
+        tolerance: float = 1e-8,
+    ) -> Model:
+        """Fit a model's tables to cases, and store it. The model's `fit_report` says how it went.
+
+        `structure` is a list of (parent, child) pairs, a path to an edge list or network, a `Network`, or a stored
+        model. With an edge list, states come from the cases unless `states` lists them. `smoothing` is added to every
+        count, and `count` names a column that says how often each row occurs. Blanks are filled by EM.
+        """
+        from jointdb.api import cases as on_cases
+        from jointdb.tasks.cases.em import Stopping
+        from jointdb.tasks.cases.fit import Settings
+
+        self._session.check_writable()
+        listed = {variable: as_list(values) for variable, values in (states or {}).items()}
+        settings = Settings(float(smoothing), count, seed, Stopping(max_iterations, tolerance), listed)
+        if not replace and (taken := [other for other in self.list() if fold(other) == fold(name)]):
+            raise storing.already_stored(taken[0])
+        network, report = on_cases.fit(self._session, cases, self._structure(structure), name, settings)
+        model = self._save(name, network, replace)
+        model.fit_report = report
+        return model
+
+    def _structure(self, structure: Any) -> Network:
+        from jointdb.tasks.cases.structure import from_edges
+
+        if isinstance(structure, str) and not formats.looks_like_path(structure):
+            structure = self[structure]
+        elif isinstance(structure, str | os.PathLike):
+            structure = formats.read_structure(structure, notify=self._session.notify)
+        if isinstance(structure, Model):
+            return structure.network()
+        return structure if isinstance(structure, Network) else from_edges(builtins.list(structure))
+
+    def check(self, *sources: Any, joint: bool = False, uniform_priors: bool = False) -> formats.Reading:
+        """Read and validate a model without storing it."""
+        return check(*sources, joint=joint, uniform_priors=uniform_priors, notify=self._session.notify)
+
+    def list(self) -> builtins.list[str]:
+        """The names of the stored models."""
+        with self._session.working() as engine:
+            return builtins.list(reader.model_ids(engine.fetch))
+
+    def show(self, model: str | None = None, variable: str | None = None) -> describe.Listing:
+        """The stored models with their sizes; or, as `Model.show`, one model or one table."""
+        if model is not None:
+            return self[model].show(variable)
+        with self._session.working() as engine:
+            return describe.models(engine.fetch)
+
+    def drop(self, model: str) -> None:
+        """Remove a model, with its views and saved questions."""
+        self._session.check_writable()
+        with self._session.working():
+            storing.drop_model(self._session.store, self[model].name, self._session.notify)
+
+    def export(self, model: str, out: str | os.PathLike[str]) -> None:
+        self[model].export(out)
+
+    def example(self, name: str, folder: str | os.PathLike[str] | None = None) -> Path:
+        return example(name, folder)
+
+    def watch(self) -> Callable[[], tuple[str, float]]:
+        """A function for another thread to poll: it gives what is under way, and the share of that which is done."""
+        with self._session.working() as engine:
+            engine.track_progress()
+        return lambda: (engine.activity, engine.progress())
+
+
+def _updated_name(sources: list[Any]) -> str:
+    """The model that an update with no name is for: the first folder, or the folder of the first file."""
+    if not sources or not isinstance(sources[0], str | os.PathLike):
+        raise InputError("Say which model to update with --name.")
+    path = Path(sources[0]).resolve()
+    if path.is_dir():
+        return path.name
+    return path.parent.name if path.suffix.lower() in (".csv", ".tsv", ".parquet") else path.name.partition(".")[0]

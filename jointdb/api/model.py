@@ -1,0 +1,171 @@
+"""A stored model, and the questions that it answers."""
+
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
+
+from jointdb import formats
+from jointdb.api.session import Session
+from jointdb.engines.rows import Out, Rows
+from jointdb.errors import QuestionError
+from jointdb.network import Network
+from jointdb.question import Evidence, as_list, resolve
+from jointdb.results import FitReport, Marginals, Posterior, Sensitivity
+from jointdb.store.reader import read_network
+from jointdb.tasks import describe, storing
+from jointdb.tasks import explain as explaining
+from jointdb.tasks.most_likely import most_likely
+from jointdb.tasks.query import marginals, query
+from jointdb.tasks.sensitivity import sensitivity
+
+if TYPE_CHECKING:
+    import sqlalchemy as sa
+
+Names = str | Iterable[str]
+
+
+def _flat(names: Iterable[Names]) -> list[str]:
+    return [name for item in names for name in as_list(item)]
+
+
+class Model:
+    """A model in a `Database`. It always answers from what is stored under its name now.
+
+    Every question takes the keywords `given`, `where`, `likelihood` and `do`.
+    """
+
+    def __init__(self, session: Session, name: str) -> None:
+        self._session = session
+        self.name = name
+        self.fit_report: FitReport | None = None
+        """On the model that `fit` returns: its log-likelihood, and whether EM converged."""
+
+    def __repr__(self) -> str:
+        return f"<jointdb.Model {self.name}>"
+
+    @property
+    def variables(self) -> list[str]:
+        return list(self._session.catalog(self.name).positions)
+
+    @property
+    def states(self) -> dict[str, tuple[str, ...]]:
+        """Each variable's states, in declared order."""
+        return {variable.name: variable.states for variable in self._session.catalog(self.name).variables}
+
+    @property
+    def edges(self) -> list[tuple[str, str]]:
+        """Each parent with its child."""
+        names, tables = self.variables, self._session.catalog(self.name).tables
+        return [(names[parent], names[table.variables[-1]]) for table in tables for parent in table.parents]
+
+    @overload
+    def query(
+        self,
+        *targets: Names,
+        by: Names | None = None,
+        exact: bool = False,
+        save_as: str | None = None,
+        **evidence: Unpack[Evidence],
+    ) -> Posterior: ...
+    @overload
+    def query(
+        self, *targets: Names, by: Names | None = None, sql: Literal[True], **evidence: Unpack[Evidence]
+    ) -> str: ...
+    @overload
+    def query(
+        self, *targets: Names, by: Names | None = None, explain: Literal[True], **evidence: Unpack[Evidence]
+    ) -> str: ...
+    def query(
+        self,
+        *targets: Names,
+        by: Names | None = None,
+        exact: bool = False,
+        sql: bool = False,
+        explain: bool = False,
+        save_as: str | None = None,
+        **evidence: Unpack[Evidence],
+    ) -> Posterior | str:
+        """The joint posterior of variables or named SQL expressions; with `by`, one for each of its states.
+
+        `exact` gives fractions. `sql` and `explain` return the question's SQL or plan, as text, instead of its answer.
+        `save_as` also stores the question as a view.
+        """
+        with self._session.asking(self.name) as context:
+            question = (_flat(targets), as_list(by), resolve(context.catalog, evidence))
+            if sql or explain:
+                return (explaining.query_sql if sql else explaining.explain)(context, *question)
+            posterior = query(context, *question, exact)
+            if save_as is not None:
+                self._session.check_writable()
+                storing.save_question(self._session.store, context, save_as, *question)
+            return posterior
+
+    def marginals(self, *variables: Names, exact: bool = False, **evidence: Unpack[Evidence]) -> Marginals:
+        """Each variable's own posterior (by default, every variable's), from one forward and one backward pass."""
+        with self._session.asking(self.name) as context:
+            return marginals(context, _flat(variables), resolve(context.catalog, evidence), exact)
+
+    def most_likely(
+        self, *variables: Names, top: int = 1, exact: bool = False, **evidence: Unpack[Evidence]
+    ) -> Posterior:
+        """The `top` most probable combinations of these variables (by default, of all unobserved ones), best first."""
+        with self._session.asking(self.name) as context:
+            return most_likely(context, _flat(variables), resolve(context.catalog, evidence), top, exact)
+
+    def sensitivity(self, target: str, **evidence: Unpack[Evidence]) -> Sensitivity:
+        """The unobserved variables, ranked by mutual information with the target."""
+        with self._session.asking(self.name) as context:
+            return sensitivity(context, target, resolve(context.catalog, evidence))
+
+    def score(
+        self, cases: Any, targets: Names, *, out: Out | None = None, sql: bool = False, dialect: str = "duckdb"
+    ) -> Any:
+        """Every case, with each target's posterior, its best state, and the log of the case's probability.
+
+        `cases` is a path, the name of a table in the store, a result or a data frame. This returns `Rows`, or for a
+        Spark DataFrame another of those. With `out` it writes them instead; with `sql` it returns a statement in
+        `dialect` that does the scoring.
+        """
+        from jointdb.api import cases as on_cases
+
+        if sql:
+            return on_cases.score_sql(self._session, self.name, cases, as_list(targets), dialect)
+        return on_cases.score(self._session, self.name, cases, as_list(targets), out)
+
+    @overload
+    def sample(self, n: int, *, seed: int | None = None, **evidence: Unpack[Evidence]) -> Rows: ...
+    @overload
+    def sample(self, n: int, *, seed: int | None = None, out: Out, **evidence: Unpack[Evidence]) -> None: ...
+    def sample(
+        self, n: int, *, seed: int | None = None, out: Out | None = None, **evidence: Unpack[Evidence]
+    ) -> Rows | None:
+        """`n` exact draws of every variable, given the evidence. With `out`, they are written instead of returned."""
+        from jointdb.api import cases as on_cases
+
+        return on_cases.sample(self._session, self.name, n, seed, evidence, out)
+
+    def show(self, variable: str | None = None) -> describe.Listing:
+        """The model's structure, or one variable's table in wide form."""
+        with self._session.asking(self.name) as context:
+            return describe.structure(context.catalog) if variable is None else describe.wide_table(context, variable)
+
+    def network(self) -> Network:
+        """A copy of the model in memory, with its weights as they were typed."""
+        with self._session.asking(self.name) as context:
+            return read_network(context.engine.fetch, context.catalog)
+
+    def export(self, out: str | os.PathLike[str]) -> None:
+        """Write a network file, chosen by its ending, or a folder of CSVs if `out` ends with a slash."""
+        formats.write(self.network(), self.name, out, notify=self._session.notify)
+
+    def table(self, name: str) -> "sa.Table":
+        """A variable's table, or "joint", as a SQLAlchemy selectable."""
+        from jointdb.store.alchemy import selectable
+
+        catalog = self._session.catalog(self.name)
+        views = {table.view: table for table in catalog.tables}
+        if name == "joint" or (name in views and name not in catalog.positions):
+            return selectable(catalog, views.get(name))
+        if table := catalog.owners.get(catalog.position(name)):
+            return selectable(catalog, table)
+        raise QuestionError(f"{name} has no table of its own in a Markov network; name one such as {min(views)}.")

@@ -1,0 +1,63 @@
+"""What a `Database` and its models share: a store, an engine, and the lock around both."""
+
+import os
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from jointdb.catalog import Catalog
+from jointdb.engines.duck import DuckEngine
+from jointdb.errors import Notify, StoreError
+from jointdb.store import reader
+from jointdb.store.file import open_store
+from jointdb.tasks.context import Context
+
+
+class Session:
+    def __init__(self, path: str | os.PathLike[str] | None, read_only: bool, notify: Notify) -> None:
+        self.store = open_store(path, read_only)
+        self.close = weakref.finalize(self, self.store.release)
+        self.read_only, self.notify = read_only, notify
+        self.engine = DuckEngine(self.store.cursor())
+        self._cells: dict[str, tuple[Catalog, str]] = {}
+
+    @contextmanager
+    def working(self) -> Iterator[DuckEngine]:
+        """The engine, for one thread at a time. Working tables are dropped on leaving."""
+        with self.store.lock:
+            if not self.close.alive:
+                raise StoreError("This database is closed. Use its models and results inside the `with` block.")
+            with self.store.failures(), self.engine.scope():
+                yield self.engine
+
+    @contextmanager
+    def asking(self, model: str) -> Iterator[Context]:
+        with self.working():
+            yield self.context(self.catalog(model))
+
+    def context(self, catalog: Catalog) -> Context:
+        return Context(self.engine, catalog, partial(self._cells_of, catalog), self.notify)
+
+    def catalog(self, model: str) -> Catalog:
+        catalogs = self.store.catalogs
+        if (catalog := catalogs.get(model)) is None or not self.close.alive:
+            with self.working() as engine:
+                catalog = reader.read_catalog(engine.fetch, model)
+                catalog = catalogs.setdefault(catalog.name, catalog)
+        return catalog
+
+    def check_writable(self) -> None:
+        if self.read_only:
+            raise StoreError("This store is open read-only; connect without read_only=True to change it.")
+
+    def _cells_of(self, catalog: Catalog) -> str:
+        """A copy of the model's cells in memory, which programs can scan without a filter or decompression."""
+        known, table = self._cells.get(catalog.name, (None, ""))
+        if known is not catalog:
+            self.engine.drop([table] if table else [])
+            self._cells.pop(catalog.name, None)
+            table = self.engine.keep(reader.cells_sql(catalog))
+            self.engine.disown([table])
+            self._cells[catalog.name] = (catalog, table)
+        return table

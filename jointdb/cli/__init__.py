@@ -1,0 +1,45 @@
+"""The `jointdb` command."""
+
+import sys
+from typing import Any
+
+import click
+
+from jointdb.cli import cases, models, questions
+from jointdb.cli.opening import store_options
+from jointdb.cli.terminal import printable
+from jointdb.errors import JointDBError
+
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except JointDBError as error:
+            raise click.ClickException(printable(str(error), lines=True)) from None
+        except KeyboardInterrupt:
+            click.echo("\nStopped.", err=True)
+            sys.exit(_INTERRUPTED)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="jointdb")
+@store_options
+def main() -> None:
+    """Keep probability tables in DuckDB, and ask them questions.
+
+    \b
+    Example:
+      jointdb example cold
+      jointdb load ./cold
+      jointdb query cold Cold -g Sneezed=Yes
+    """
+
+
+for command in (*models.COMMANDS, *questions.COMMANDS, *cases.COMMANDS):
+    main.add_command(command)

@@ -1,0 +1,114 @@
+"""From the command line to an open store or model."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+import jointdb
+from jointdb import formats
+from jointdb.cli.progress import progress_bar
+from jointdb.cli.terminal import notice
+from jointdb.errors import StoreError, UnknownNameError
+
+DEFAULT_STORE = "models.duckdb"
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def stacked(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    """Several options as one decorator."""
+
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def _remember(context: click.Context, parameter: click.Parameter, value: object) -> None:
+    """Keep a setting for `open_store` and `open_model`. One before the command's name beats the environment."""
+    typed = context.get_parameter_source(parameter.name or "") is click.core.ParameterSource.COMMANDLINE
+    if value is not None and (typed or parameter.name not in context.meta):
+        context.meta[parameter.name or ""] = value
+
+
+def _setting(*names: str, **details: Any) -> Callable[[Any], Any]:
+    return click.option(*names, expose_value=False, callback=_remember, is_eager=True, **details)
+
+
+store_options = stacked(
+    _setting(
+        "--db", type=click.Path(), envvar="JOINTDB_DB", help=f"The store. [default: $JOINTDB_DB or {DEFAULT_STORE}]"
+    ),
+    _setting("--memory-limit", metavar="SIZE", help="Spill to disk beyond this much memory, as in 4GB."),
+    _setting("--threads", type=click.IntRange(1), metavar="N", help="Threads to use. [default: every core]"),
+)
+
+reading_options = stacked(
+    _setting("--joint", is_flag=True, help="Read a table of weights over several variables as their joint."),
+    _setting("--uniform-priors", is_flag=True, help="Give equal weights to a parent that has no table."),
+)
+
+
+def reading_settings() -> dict[str, Any]:
+    meta = click.get_current_context().meta
+    return {name: bool(meta.get(name)) for name in ("joint", "uniform_priors")}
+
+
+def store_path() -> str:
+    return str(click.get_current_context().meta.get("db", DEFAULT_STORE))
+
+
+@contextmanager
+def open_store(write: bool = False, create: bool = False, in_memory: bool = False) -> Iterator[jointdb.Database]:
+    """The store that the command line names. Only `create` makes one that is missing."""
+    meta, path = click.get_current_context().meta, store_path()
+    if not (in_memory or create or Path(path).expanduser().exists()):
+        raise StoreError(f"There is no store at {path}. Make one with `jointdb load`, or name another with --db.")
+    limits = {"memory_limit": meta.get("memory_limit"), "threads": meta.get("threads")}
+    with jointdb.connect(
+        None if in_memory else path, read_only=not (write or create or in_memory), notify=notice, **limits
+    ) as database:
+        yield database
+
+
+@contextmanager
+def open_model(name: str, write: bool = False) -> Iterator[jointdb.Model]:
+    """A stored model, or one read into memory from a path. Long work on it shows a progress bar."""
+    is_path = formats.looks_like_path(name) and (Path(name).exists() or "/" in name or not _is_stored(name))
+    if is_path and write:
+        raise StoreError(f"{name} is a path, and is read with nothing stored. Run `jointdb load {name}` first.")
+    with _hinting_at_folder(name, not is_path), open_store(write, in_memory=is_path) as database:
+        model = _load_path(database, name) if is_path else database[name]
+        with progress_bar(database):
+            yield model
+
+
+def _is_stored(name: str) -> bool:
+    try:
+        with open_store() as database:
+            return name in database
+    except StoreError:
+        return False
+
+
+def _load_path(database: jointdb.Database, path: str) -> jointdb.Model:
+    reading = jointdb.check(path, notify=notice, **reading_settings())
+    try:
+        return database.save(reading.name or "model", reading.network)
+    except StoreError:  # The name is one that a store reserves, which need not trouble anyone who stores nothing.
+        return database.save("model", reading.network)
+
+
+@contextmanager
+def _hinting_at_folder(name: str, applies: bool) -> Iterator[None]:
+    try:
+        yield
+    except (StoreError, UnknownNameError) as error:
+        if applies and Path(name).is_dir() and str(error).startswith(("There is no store", "The store has no model")):
+            raise type(error)(f"{error} To read the folder without storing it, write ./{name}") from None
+        raise

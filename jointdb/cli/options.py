@@ -1,0 +1,38 @@
+"""Arguments and options that several commands share."""
+
+import click
+
+from jointdb.cli import completion
+from jointdb.cli.opening import reading_options, stacked, store_options
+
+model_argument = click.argument("model", shell_complete=completion.models)
+
+model_options = stacked(reading_options, store_options)
+
+evidence_options = stacked(
+    click.option(
+        "-g",
+        "--given",
+        multiple=True,
+        metavar="VAR=STATE",
+        shell_complete=completion.findings,
+        help="A finding, or VAR!=STATE. Repeat for several.",
+    ),
+    click.option("--where", multiple=True, metavar="SQL", help="A SQL condition on the variables."),
+    click.option(
+        "--likelihood",
+        multiple=True,
+        metavar="VAR=STATE:WEIGHT",
+        shell_complete=completion.findings,
+        help="Uncertain evidence that multiplies the joint. Repeat for every state of VAR.",
+    ),
+    click.option(
+        "--do",
+        multiple=True,
+        metavar="VAR=STATE",
+        shell_complete=completion.findings,
+        help="An intervention: VAR is set, whatever its parents are.",
+    ),
+)
+
+exact_option = click.option("--exact", is_flag=True, help="Give fractions and the smallest whole weights.")

@@ -1,0 +1,1 @@
+"""Scoring and fitting: the tasks that take a table of cases."""

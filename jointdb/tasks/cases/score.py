@@ -1,0 +1,217 @@
+"""Scoring: each case's posterior for each target."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from jointdb.errors import InputError, QuestionError, TooLargeError, listing
+from jointdb.identifiers import distinct_names
+from jointdb.question import Findings
+from jointdb.sql.arithmetic import DOUBLES, LEAST_SAFE_LOG, LOGS, Arithmetic
+from jointdb.sql.coding import words
+from jointdb.sql.columns import ColumnCompiler
+from jointdb.sql.dialect import DUCKDB, Dialect
+from jointdb.sql.keyed import KeyedCompiler
+from jointdb.sql.program import Program, Relation
+from jointdb.sql.text import balanced, double
+from jointdb.tasks.cases import forms
+from jointdb.tasks.cases.distinct import Distinct, Observed, assumed, coded, distinct_cases, distinct_sql, first_pass
+from jointdb.tasks.cases.table import CaseTable, match_columns
+from jointdb.tasks.context import Context
+from jointdb.tasks.problem import Problem, pose
+
+_MOST_PRINTED_WEIGHTS = 500_000
+_TIE = "0.999999999999e0"
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A SELECT of every case with its scores."""
+
+    sql: str
+    header: list[str]
+    """The columns' names, some of which SQL may have had to change."""
+
+
+def score(context: Context, cases: CaseTable, targets: Sequence[str]) -> Scored:
+    positions, observed = _roles(context, cases, targets)
+    context.engine.activity = "Reading cases"
+    cases, distinct = first_pass(cases, lambda table: distinct_cases(table, observed))
+    context.engine.activity = "Scoring"
+    informative = {column: shares for column, shares in distinct.shares.items() if shares[0] < 1}
+    useful = replace(distinct, shares=informative or distinct.shares)
+    posteriors = []
+    for at, target in enumerate(positions):
+        with context.engine.part(at / len(positions), (at + 1) / len(positions)):
+            posteriors.append(_posteriors(context, _problem(context, target, useful), useful))
+    engine = cases.engine
+    scores = engine.keep(_scores_sql(context, positions, distinct, posteriors))
+    [(impossible,)] = engine.fetch(f"SELECT coalesce(sum(n), 0) FROM {scores} WHERE s0 IS NULL")
+    if impossible:
+        context.notify(
+            f"{impossible:,.0f} of {distinct.total:,.0f} rows are impossible in the model: their probabilities are "
+            "empty, and their log_evidence is -inf."
+        )
+    context.engine.activity = "Writing"
+    return _joined(context, cases, observed, positions, scores, strict=False)
+
+
+def score_sql(context: Context, cases: CaseTable, targets: Sequence[str]) -> str:
+    """SQL that scores a table with these columns. The weights are written into it, so it needs no store."""
+    positions, observed = _roles(context, cases, targets)
+    dialect = cases.engine.dialect
+    distinct = assumed(cases.engine, "distinct_cases", observed)
+    note = "The distinct findings. A code is 0 for a blank, 1 for the variable's first state, and so on"
+    relations = [Relation(distinct.table, distinct_sql(cases.source, observed, dialect, printed=True), note=note)]
+    posteriors = []
+    for target in positions:
+        problem = _problem(context, target, distinct)
+        arithmetic = DOUBLES if problem.cannot_underflow else LOGS
+        found = forms.plan_pass(problem, distinct, arithmetic)
+        table = forms.shared_nodes(context, found, context.cells(), arithmetic)
+        weights = forms.fetch_nodes(context, table, found.cased.constants)
+        if (count := sum(map(len, weights.values()))) > _MOST_PRINTED_WEIGHTS:
+            raise TooLargeError(f"The statement would hold {count:,} weights, too many to print. Score without --sql.")
+        inline = {node: _inline(rows, dialect) for node, rows in weights.items()}
+        relations += _relations(problem, found, arithmetic, distinct.table, weights, inline.__getitem__)
+        posteriors.append(relations[-1].name)
+    relations.append(Relation("scores", _scores_sql(context, positions, distinct, posteriors)))
+    result = _joined(context, cases, observed, positions, "scores", strict=True)
+    program = Program([*relations, Relation("result", result.sql, note="Every case, with its scores")])
+    return program.script(dialect.materialized, dialect.temporary)
+
+
+def _roles(context: Context, cases: CaseTable, targets: Sequence[str]) -> tuple[list[int], Observed]:
+    """The targets' positions, and the evidence columns."""
+    catalog = context.catalog
+    if not targets:
+        raise QuestionError("Name at least one variable to score with --target.")
+    positions = list(dict.fromkeys(map(catalog.position, targets)))
+    columns = match_columns(cases, catalog.positions, context.notify)
+    observed = {
+        position: (column, catalog.variables[position])
+        for name, column in columns.items()
+        if (position := catalog.positions[name]) not in positions
+    }
+    if not observed:
+        raise InputError(
+            f"{cases.label} has no evidence column. Its columns are {listing(c.name for c in cases.columns)}; name "
+            f"some after the model's variables other than the targets: {listing(catalog.positions)}."
+        )
+    context.notify(f"Evidence columns: {listing((column.name for column, _ in observed.values()), most=40)}.")
+    return positions, observed
+
+
+def _problem(context: Context, target: int, distinct: Distinct) -> Problem:
+    return replace(pose(context, [target, *distinct.shares], Findings()), targets=(target,))
+
+
+def _posteriors(context: Context, problem: Problem, distinct: Distinct) -> str:
+    """A FROM item of `id`, `log_evidence`, `p0`, `p1`, ... for each possible case.
+
+    The cases whose total weight is too small to trust in a double go round again, in logs.
+    """
+    parts = _run(context, problem, distinct, DOUBLES)
+    if not problem.cannot_underflow:
+        done = balanced([f"SELECT id FROM {part}" for part in parts], "UNION ALL")
+        [(count,)] = distinct.engine.fetch(f"SELECT count(*) FROM ({done}) AS done")
+        if count < distinct.rows:
+            parts += _run(context, problem, distinct.where(f"id NOT IN ({done})", distinct.shares), LOGS)
+    return f"({balanced([f'SELECT * FROM {part}' for part in parts], 'UNION ALL')})"
+
+
+def _run(context: Context, problem: Problem, distinct: Distinct, arithmetic: Arithmetic) -> list[str]:
+    found = forms.plan_pass(problem, distinct, arithmetic)
+    table = forms.shared_nodes(context, found, context.cells(), arithmetic)
+    weights = forms.fetch_nodes(context, table, found.cased.constants) if found.cased.in_columns else {}
+    constant = str if found.cased.in_columns else forms.constant_source(context, distinct, table)
+    return [
+        distinct.engine.keep(Program(_relations(problem, found, arithmetic, block, weights, constant)))
+        for block in forms.blocks(context, distinct, found.cased)
+    ]
+
+
+def _relations(
+    problem: Problem,
+    found: forms.Pass,
+    arithmetic: Arithmetic,
+    cases: str,
+    weights: Mapping[int, Mapping[int, float]],
+    constant: Callable[[int], str],
+) -> list[Relation]:
+    """The forward pass over `cases`, ending in the target's posterior."""
+    cased, [target] = found.cased, problem.targets
+    keys = cased.layout.keys(problem.open_targets)
+    relations, scale = [], "0e0"
+    if cased.in_columns:
+        columns = ColumnCompiler(cased, weights)
+        columns.steps(cased.plan.forward)
+        cells = [columns.column(cased.plan.root, key) for key in keys]
+        source, reads = f"(\n{columns.select(['id', *cells], cases)}\n)", cases
+    else:
+        keyed = KeyedCompiler(cased, arithmetic, cases, constant, prefix=f"target_{target}_")
+        keyed.steps(cased.plan.forward)
+        relations, reads = keyed.relations, keyed.name(cased.plan.root)
+        picked = ", ".join(f"max(CASE WHEN key = {key} THEN w END) AS w{key}" for key in keys)
+        source = f"(SELECT pattern AS id, max(w) AS top, {picked} FROM {reads} GROUP BY pattern)"
+        cells = [f"coalesce({f'exp(w{key} - top)' if arithmetic is LOGS else f'w{key}'}, 0e0)" for key in keys]
+        scale = "top" if arithmetic is LOGS else scale
+    named = ", ".join(f"{cell} AS q{at}" for at, cell in enumerate(cells))
+    shares = ", ".join(f"q{at} / total AS p{at}" for at in range(len(cells)))
+    sql = (
+        f"SELECT id, ln(total) + scale + {double(problem.log_scale)} AS log_evidence, {shares} FROM (\n"
+        f"SELECT id, {scale} AS scale, {balanced(cells, '+')} AS total, {named} FROM {source} AS cells\n"
+        f") AS weights WHERE total > {double(math.exp(LEAST_SAFE_LOG))}"
+    )
+    note = f"The posterior of {problem.variables[target].name} for each possible case"
+    cost = sum(node.cost for node in cased.plan.nodes) * cased.in_columns
+    return [*relations, Relation(f"target_{target}", sql, (reads,), note=note, cost=cost)]
+
+
+def _inline(weights: Mapping[int, float], dialect: Dialect) -> str:
+    lists = {"key": [*map(str, weights)] or ["0"], "w": [*map(double, weights.values())] or ["0e0"]}
+    rows = f"(SELECT {dialect.spread(lists)}) AS listed{'' if weights else ' WHERE false'}"
+    return f"(SELECT CAST(key AS BIGINT) AS key, w FROM {rows})"
+
+
+def _scores_sql(context: Context, targets: Sequence[int], distinct: Distinct, posteriors: Sequence[str]) -> str:
+    """For each distinct case: its packed codes `k0`, `k1`, ..., and the new columns `s0`, `s1`, ..."""
+    dialect, outputs = distinct.engine.dialect, []
+    for at, target in enumerate(targets):
+        states = context.catalog.variables[target].states
+        shares = [f"t{at}.p{state}" for state in range(len(states))]
+        top = f"greatest({', '.join(shares)}, 0e0) * {_TIE}"
+        best = " ".join(f"WHEN {p} >= {top} THEN {dialect.string(s)}" for p, s in zip(shares, states, strict=True))
+        outputs += [*shares, f"CASE {best} END"]
+    blank = " AND ".join(f"({word}) = 0" for word in words(distinct.sizes))
+    certain = "" if context.catalog.potentials else f"WHEN {blank} THEN 0e0 "
+    outputs.append(f"CASE {certain}WHEN t0.id IS NULL THEN CAST('-inf' AS DOUBLE) ELSE t0.log_evidence END")
+    items = [f"{word} AS k{at}" for at, word in enumerate(words(distinct.sizes))]
+    items += [f"{output} AS s{at}" for at, output in enumerate(outputs)]
+    joins = "".join(f"\nLEFT JOIN {table} AS t{at} ON t{at}.id = d.id" for at, table in enumerate(posteriors))
+    return f"SELECT n, {', '.join(items)}\nFROM {distinct.table} AS d{joins}"
+
+
+def _joined(
+    context: Context, cases: CaseTable, observed: Observed, targets: Sequence[int], scores: str, strict: bool
+) -> Scored:
+    dialect, added = cases.engine.dialect, []
+    for variable in map(context.catalog.variables.__getitem__, targets):
+        added += [*(f"P({variable.name}={state})" for state in variable.states), f"best({variable.name})"]
+    added.append("log_evidence")
+    written = [column.name for column in cases.columns]
+    names = distinct_names([name or "unnamed" for name in written] + added)
+    for wanted, name in zip(added, names[len(written) :], strict=True):
+        if name != wanted:
+            context.notify(f'The column "{wanted}" is called "{name}", to keep it apart from another.')
+    values = [f"c.c{at}" for at in range(len(written))] + [f"s.s{at}" for at in range(len(added))]
+    selected = ", ".join(f"{value} AS {dialect.identifier(name)}" for value, name in zip(values, names, strict=True))
+    carried = ", ".join(f"{column.sql} AS c{at}" for at, column in enumerate(cases.columns))
+    packed = words({position: len(variable.states) for position, (_, variable) in observed.items()})
+    place, order = ("row_number() OVER () AS place, ", "\nORDER BY place") if dialect is DUCKDB else ("", "")
+    sql = (
+        f"SELECT {selected}\n"
+        f"FROM (SELECT {place}{coded(observed, dialect, strict)}, {carried} FROM {cases.source}) AS c\n"
+        f"JOIN {scores} AS s ON {' AND '.join(f'{word} = s.k{at}' for at, word in enumerate(packed))}{order}"
+    )
+    return Scored(sql, written + names[len(written) :])

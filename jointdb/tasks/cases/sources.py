@@ -1,0 +1,104 @@
+"""Opening cases in DuckDB: from a file, a table in the store, a result or a data frame."""
+
+import glob
+import os
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from jointdb import names
+from jointdb.engines.duck import DuckEngine
+from jointdb.engines.rows import Rows
+from jointdb.errors import InputError, Notify
+from jointdb.formats import case_files
+from jointdb.sql.coding import Column, Holds
+from jointdb.sql.text import identifier, string
+from jointdb.tasks.cases.table import CaseTable
+
+_PARQUET = (".parquet", ".pq")
+_INTEGER = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?")
+
+
+def open_cases(
+    engine: DuckEngine, cases: Any, variables: Collection[str], notify: Notify, tidy: bool = True
+) -> CaseTable:
+    """Without `tidy`, the source names nothing temporary, so that it can be printed."""
+    if isinstance(cases, Rows):
+        if cases.engine is engine:
+            return _typed(engine, "The cases", f"({cases.sql})", cases.columns)
+        cases.write(copy := engine.scratch_file(".parquet"))
+        return _typed(engine, "The cases", f"read_parquet({string(glob.escape(str(copy)))})", cases.columns)
+    if not isinstance(cases, str | os.PathLike):
+        if hasattr(cases, "__arrow_c_stream__") or hasattr(cases, "columns"):
+            written = getattr(cases, "column_names", None) or getattr(cases, "columns", None)
+            return _typed(engine, "The data frame", engine.adopt(cases), None if written is None else list(written))
+        raise InputError(f"Cases are a path, a table's name or a data frame, not a {type(cases).__name__}.")
+    path = Path(cases)
+    if not path.exists():
+        return _typed(engine, str(cases), _stored_table(engine, str(cases)))
+    if path.is_dir() or path.suffix.lower() in _PARQUET:
+        pattern = glob.escape(str(path.resolve())) + "/**/*.parquet" * path.is_dir()
+        return _typed(engine, path.name, f"read_parquet({string(pattern)}, hive_partitioning = {path.is_dir()})")
+    return _text_file(engine, path, variables, notify, tidy)
+
+
+def _stored_table(engine: DuckEngine, name: str) -> str:
+    found = engine.fetch(
+        "SELECT table_schema, table_name FROM information_schema.tables "
+        "WHERE table_catalog = current_database() AND table_schema <> '_jointdb'"
+    )
+    tables = {f"{schema}.{table}": f"{identifier(schema)}.{identifier(table)}" for schema, table in found}
+    tables |= {table: f"main.{identifier(table)}" for schema, table in found if schema == "main"}
+    if (table := names.match(name, tables)) is None:
+        raise InputError(f"{name} is neither a file nor a table in the store. Check its name.")
+    return tables[table]
+
+
+def _typed(engine: DuckEngine, label: str, source: str, written: Sequence[object] | None = None) -> CaseTable:
+    """`written` has the columns' names before SQL made them distinct."""
+    try:
+        described = engine.fetch(f"DESCRIBE SELECT * FROM {source}")
+    except duckdb.Error as error:
+        raise InputError(f"{label} cannot be read: {str(error).splitlines()[0]}") from None
+    if written is None or len(written) != len(described):
+        written = [name for name, *_ in described]
+    columns = [
+        Column(str(name), identifier(sql_name), _holds(kind))
+        for name, (sql_name, kind, *_) in zip(written, described, strict=True)
+    ]
+    return CaseTable(engine, label, source, columns)
+
+
+def _holds(kind: str) -> Holds:
+    if _INTEGER.fullmatch(kind):
+        return Holds.INTEGERS
+    return {"VARCHAR": Holds.TEXT, "BOOLEAN": Holds.BOOLEANS}.get(kind, Holds.OTHER)
+
+
+def _text_file(engine: DuckEngine, path: Path, variables: Collection[str], notify: Notify, tidy: bool) -> CaseTable:
+    """DuckDB reads only tidy CSV, so that it never has to guess. A large file is first tried as it is."""
+    head = case_files.read_head(path, variables)
+    holds = Holds.DECIMAL_COMMAS if head.delimiter == ";" else Holds.TEXT
+    columns = [Column(name, f"c{at}", holds) for at, name in enumerate(head.header)]
+
+    def reading(file: Path, delimiter: str, skip: int) -> str:
+        types = ", ".join(f"'{column.sql}': 'VARCHAR'" for column in columns)
+        return (
+            f"read_csv({string(glob.escape(str(file.resolve())))}, auto_detect = false, header = false, skip = {skip}, "
+            f"delim = {string(delimiter)}, quote = '\"', escape = '\"', hive_partitioning = false, "
+            f"columns = {{{types}}})"
+        )
+
+    def tidied() -> CaseTable:
+        copy = engine.scratch_file(".csv")
+        case_files.write_tidy(path, head, copy, notify)
+        return CaseTable(engine, path.name, reading(copy, ",", 0), columns)
+
+    if not tidy and not head.direct:
+        raise InputError(f"{path.name} is not UTF-8 CSV, so plain SQL cannot read it. Save it as that, or as Parquet.")
+    if tidy and (head.small or not head.direct):
+        return tidied()
+    return CaseTable(engine, path.name, reading(path, head.delimiter, head.rows), columns, tidied)

@@ -1,0 +1,68 @@
+"""Answers by listing the whole joint in fractions. This shares no code with the product."""
+
+import itertools
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from fractions import Fraction
+
+
+@dataclass
+class Spec:
+    """A model: each table is (kind, variables, {tuple of states: weight}), with weights not yet normalised."""
+
+    states: dict
+    tables: list
+
+    def joint(self, do=None):
+        """Every combination of states with a positive weight, as ({variable: state}, weight)."""
+        do = do or {}
+        tables = [
+            (variables, _normalised(kind, weights))
+            for kind, variables, weights in self.tables
+            if not (kind == "conditional" and variables[-1] in do)
+        ]
+        options = [[do[name]] if name in do else states for name, states in self.states.items()]
+        for states in itertools.product(*options):
+            world = dict(zip(self.states, states, strict=True))
+            weight = math.prod((t.get(tuple(world[v] for v in scope), 0) for scope, t in tables), start=Fraction(1))
+            if weight:
+                yield world, weight
+
+    def weights(self, targets, given=None, likelihood=None, do=None, holds=None):
+        """The unnormalised weight of each combination of the targets, which are names or functions of a world."""
+        found = defaultdict(Fraction)
+        for world, weight in self.joint(do):
+            if all(world[name] in states for name, states in (given or {}).items()) and (not holds or holds(world)):
+                for name, by_state in (likelihood or {}).items():
+                    weight *= by_state[world[name]]
+                if weight:
+                    found[tuple(t(world) if callable(t) else world[t] for t in targets)] += weight
+        return dict(found)
+
+    def posterior(self, targets, **evidence):
+        weights = self.weights(targets, **evidence)
+        return {states: weight / sum(weights.values()) for states, weight in weights.items()}
+
+
+def _normalised(kind, weights):
+    if kind == "potential":
+        return weights
+    totals = defaultdict(Fraction)
+    group = (lambda states: states[:-1]) if kind == "conditional" else (lambda states: ())
+    for states, weight in weights.items():
+        totals[group(states)] += weight
+    return {states: weight / totals[group(states)] for states, weight in weights.items()}
+
+
+def log(fraction):
+    return math.log(fraction.numerator) - math.log(fraction.denominator)
+
+
+def mutual_information(pairs):
+    """In bits, from a joint distribution over pairs."""
+    left, right = defaultdict(Fraction), defaultdict(Fraction)
+    for (a, b), p in pairs.items():
+        left[a] += p
+        right[b] += p
+    return sum(float(p) * log(p / (left[a] * right[b])) for (a, b), p in pairs.items()) / math.log(2)
