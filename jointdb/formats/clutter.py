@@ -31,7 +31,7 @@ def is_comment(row: _Row) -> bool:
     first = row[0]
     if not first.startswith(("#", "```")):
         return False
-    return first[1:2] in ("", " ", "#", "`") or not any(map(is_number, row[1:]))
+    return first[1:2] in ("", " ", "#", "`") or not _has_numbers(row[1:])
 
 
 def _comments(grid: Grid, notify: Notify) -> set[int]:
@@ -44,7 +44,7 @@ def _comments(grid: Grid, notify: Notify) -> set[int]:
     if 2 * (len(hashed) - len(found)) < len(grid.rows) - len(found):
         found |= {at for at in hashed if not grid.rows[at][0][1:2].isdigit()}
     found.discard(find_header(grid.rows))
-    if data := [grid.numbers[at] for at in found if all(grid.rows[at]) and any(map(is_number, grid.rows[at]))]:
+    if data := [grid.numbers[at] for at in found if all(grid.rows[at]) and _has_numbers(grid.rows[at])]:
         notify(f"{place(grid.source, data)}: skipped as a comment, since it starts with #.")
     return found
 
@@ -85,7 +85,7 @@ def find_header(rows: Sequence[_Row], known: Collection[str] = ()) -> int:
     # A header may itself start with `#`, as `# of children` does; but a plain one comes first.
     if named := [at for at in named if at in plain] or named[-1:]:
         at = named[0]
-        while at + 1 in named and _filled(sample[at + 1]) >= _filled(sample[at]):
+        while at + 1 in named and _filled(sample[at + 1]) >= _filled(sample[at]) and not _has_numbers(sample[at + 1]):
             at += 1
         return at
     return _first_full_row(sample, plain, width)
@@ -93,6 +93,10 @@ def find_header(rows: Sequence[_Row], known: Collection[str] = ()) -> int:
 
 def _filled(row: _Row) -> int:
     return len(row) - row.count("")
+
+
+def _has_numbers(row: _Row) -> bool:
+    return any(map(is_number, row))
 
 
 def _heads_numbers(rows: Sequence[_Row], at: int) -> bool:

@@ -22,6 +22,7 @@ from jointdb.formats.lookup import Lookup
 from jointdb.table import States
 
 _SAMPLE = 200
+_MOST_COLUMNS = 200
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,8 @@ def variable_columns(
     A column is clutter only if something marks it as such and the others identify the rows without it. `needs_child`
     says that the child is among these columns, so that the last one which could be the child must stay.
     """
+    if len(rest) > _MOST_COLUMNS:
+        return rest  # No table has this many, so the sheet will be refused; trying each column would only be slow.
     kept = list(rest)
     first_number = min(column.position for column in numbers)
     for column in reversed(rest):

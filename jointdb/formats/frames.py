@@ -91,6 +91,9 @@ def parquet_grid(path: Path, name: str, first: int | None = None) -> Grid:
             return _typed_grid(str(path), name, relation.columns, (rows.limit(first) if first else rows).fetchall())
     except duckdb.OutOfMemoryException:
         raise TooLargeError(f"{path} does not fit in memory.") from None
-    except (duckdb.Error, UnicodeError) as error:
+    except (duckdb.Error, UnicodeError, RuntimeError) as error:
+        # A column name that is not UTF-8 arrives as a RuntimeError, and so does Ctrl-C.
+        if "interrupted" in str(error):
+            raise
         reason = str(error).splitlines()[0][:200]
         raise InputError(f"{path}: cannot be read as Parquet ({reason}); write it again.") from None

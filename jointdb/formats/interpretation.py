@@ -1,6 +1,7 @@
 """From grids to drafts, each read in the light of the variables that the others define."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from jointdb.errors import InputError, Notify
@@ -52,22 +53,19 @@ def interpret(
     known: States = {named_variable(each.grid.name): () for each in found if each.grid.name} | stored
     names = Lookup(known)
     attempts = [_attempt(each.grid, known, names) for each in found]
-    drafts: list[Draft] = []
+    drafts = decide([*finished, *_drafts(attempts).values()], base, joint)
     for _ in range(_MOST_ROUNDS):
-        drafts = decide([*finished, *(a.outcome for a in attempts if isinstance(a.outcome, Draft))], base, joint)
-        failed = [
-            each.grid.name for each, a in zip(found, attempts, strict=True) if _is_fault(each, a) and each.grid.name
-        ]
-        learnt = {named_variable(name): () for name in failed} | stored | _defined(drafts)
+        failed = [each.grid.name for each, attempt in zip(found, attempts, strict=True) if _is_fault(each, attempt)]
+        learnt = {named_variable(name): () for name in failed if name} | stored | _defined(drafts)
         changed = {name.casefold() for name in {*known, *learnt} if _matters(name, known.get(name), learnt.get(name))}
         known, names = learnt, Lookup(learnt)
-        stale = [at for at, each in enumerate(found) if changed and _mentions(each.grid, changed)]
+        own = _sole_definitions(dict(zip(_drafts(attempts), drafts[len(finished) :], strict=True)))
+        stale = [at for at, each in enumerate(found) if changed and (_words(each.grid) & changed) - own.get(at, set())]
         again = {at: _attempt(found[at].grid, known, names) for at in stale}
         if all(attempt == attempts[at] for at, attempt in again.items()):
             break
         attempts = [again.get(at, attempt) for at, attempt in enumerate(attempts)]
-    else:
-        drafts = decide([*finished, *(a.outcome for a in attempts if isinstance(a.outcome, Draft))], base, joint)
+        drafts = decide([*finished, *_drafts(attempts).values()], base, joint)
     result = Interpretation(drafts)
     for each, attempt in zip(found, attempts, strict=True):
         if isinstance(attempt.outcome, Draft):
@@ -109,6 +107,16 @@ def _matters(name: str, before: tuple[str, ...] | None, after: tuple[str, ...] |
     return before != after and (is_number_heading(name) or any(map(is_total, after)))
 
 
-def _mentions(grid: Grid, folded: set[str]) -> bool:
-    cells = {cell.casefold() for row in grid.rows[:_HEADER_ROWS] for cell in row}
-    return not cells.isdisjoint(folded)
+def _drafts(attempts: Sequence[_Attempt]) -> dict[int, Draft]:
+    return {at: attempt.outcome for at, attempt in enumerate(attempts) if isinstance(attempt.outcome, Draft)}
+
+
+def _sole_definitions(drafts: Mapping[int, Draft]) -> dict[int, set[str]]:
+    """The folded names that each draft alone defines: learning of those tells its own grid nothing."""
+    defined = {at: {name.casefold() for name in defined_by(draft)} for at, draft in drafts.items()}
+    counts = Counter(name for own in defined.values() for name in own)
+    return {at: {name for name in own if counts[name] == 1} for at, own in defined.items()}
+
+
+def _words(grid: Grid) -> set[str]:
+    return {cell.casefold() for row in grid.rows[:_HEADER_ROWS] for cell in row}

@@ -39,7 +39,7 @@ def read_draft(grid: Grid, known: States, names: Lookup, notify: Notify) -> Draf
         rows, numbers = without_remarks(grid, notify)
         if not rows:
             raise InputError(f"{grid.source}: it is empty; put a table in it, or remove it.")
-        draft = transposed.read(grid, rows, numbers)
+        draft = transposed.read(grid, rows, numbers, notify)
         if draft is None:
             sheet = split_header(grid, rows, numbers)
             draft = _read_sheet(grid, sheet, describe(sheet, grid.name, known, names), names, notify)
@@ -67,7 +67,8 @@ def _read_sheet(grid: Grid, sheet: Sheet, columns: list[Column], names: Lookup, 
     if might_be_table and (spread := wide.find_faulty(columns)):
         return wide.read(grid, sheet, columns, spread, notify)
     last = next((column for column in reversed(columns) if not is_notes(column.heading)), columns[-1])
-    if might_be_table and len(columns) > 1 and last.is_numeric and not last.is_namesake:
+    # A number for a heading means that there is no header, and that this row is data.
+    if might_be_table and len(columns) > 1 and last.is_numeric and not (last.is_namesake or is_number(last.heading)):
         draft = _read_long(grid, sheet, columns, last, notify)
         if _mostly_totals_one(draft):
             return draft

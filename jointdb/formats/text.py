@@ -3,9 +3,13 @@
 import gzip
 import zlib
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from jointdb.errors import InputError, TooLargeError
 from jointdb.limits import MAX_FILE_BYTES
+
+if TYPE_CHECKING:
+    from charset_normalizer import CharsetMatch
 
 _GZIP_MARK = b"\x1f\x8b"
 _CHUNK = 2**20
@@ -47,12 +51,21 @@ def check_bytes(source: str, size: int) -> None:
 
 def decode(data: bytes) -> str:
     """Text from UTF-8, UTF-16 or Windows-1252, without a byte-order mark. Anything else is an InputError."""
+    return str(_recognise(data))
+
+
+def encoding_of(data: bytes) -> str:
+    """The codec that `decode` would use, for reading the rest of a large file as a stream."""
+    return _recognise(data).encoding
+
+
+def _recognise(data: bytes) -> "CharsetMatch":
     from charset_normalizer import from_bytes
 
     best = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if best is None:
         raise InputError("the file is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8.")
-    return str(best)
+    return best
 
 
 def to_text(data: bytes, source: str) -> str:

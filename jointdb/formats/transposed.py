@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from jointdb.errors import InputError
+from jointdb.errors import InputError, Notify
 from jointdb.formats.clutter import fill_merged
 from jointdb.formats.draft import Draft
 from jointdb.formats.grid import Grid
@@ -12,17 +12,19 @@ _Row = Sequence[str]
 _MOST_HEADER_ROWS = 100
 
 
-def read(grid: Grid, rows: list[_Row], numbers: list[int]) -> Draft | None:
+def read(grid: Grid, rows: list[_Row], numbers: list[int], notify: Notify) -> Draft | None:
     """The draft, or None if the rows have another layout."""
-    starts = (
-        at
-        for at, row in enumerate(rows[:_MOST_HEADER_ROWS])
-        if assignment(row[0], grid.name) and any(map(is_number, row))
-    )
-    start = next(starts, None)
+    last = rows[-1]
+    if is_number(last[0]) and assignment(last[-1], grid.name) and _is_header(rows[0][::-1], 1):
+        rows = [row[::-1] for row in rows]  # The labels are on the right.
+    sample = enumerate(rows[:_MOST_HEADER_ROWS])
+    start = next((at for at, row in sample if assignment(row[0], grid.name) and any(map(is_number, row))), None)
     if start is None:
         return None
     depth = next(at for at, cell in enumerate(rows[start]) if is_number(cell) or not assignment(cell, grid.name))
+    has_notes = _ends_with_notes(rows, start, depth)
+    if has_notes:
+        rows = [row[:-1] for row in rows]
     top = start
     while top and _is_header(rows[top - 1], depth):
         top -= 1
@@ -31,6 +33,10 @@ def read(grid: Grid, rows: list[_Row], numbers: list[int]) -> Draft | None:
     if top == start and (count > 1 or (top and sum(map(bool, set(rows[top - 1]))) > 1)):
         return None
     body = rows[start:]
+    if top == start - 1 and _has_own_states(rows[start - 1], body, depth):
+        return None
+    if has_notes:
+        notify(f"{grid.source}: skipped the last column, which holds no numbers.")
     across = [
         _axis(grid, fill_merged(rows[at][depth:]), [numbers[at]] * count, rows[at][depth - 1])
         for at in range(top, start)
@@ -49,12 +55,28 @@ def read(grid: Grid, rows: list[_Row], numbers: list[int]) -> Draft | None:
     )
 
 
+def _ends_with_notes(rows: Sequence[_Row], start: int, depth: int) -> bool:
+    """Whether the last column, one of several after the labels, has no label above it and no number in it."""
+    above, below = [row[-1] for row in rows[:start]], [row[-1] for row in rows[start:]]
+    return len(rows[0]) > depth + 1 and not any(map(assignment, above)) and not any(map(is_number, below))
+
+
 def _is_header(row: _Row, depth: int) -> bool:
     cells = [cell for cell in row[depth:] if cell and not is_total(cell)]
-    if not cells or not all(assignment(cell, row[depth - 1]) for cell in cells):
+    # Most will do, so that a mistyped label is reported as such.
+    if 2 * sum(assignment(cell, row[depth - 1]) is not None for cell in cells) <= len(cells):
         return False
     # `P(yes)` is a wide table's heading, unless the row says that it is about a variable `P`.
     return not any(map(formula, cells)) or all(cell.startswith(f"{row[0]}(") for cell in cells)
+
+
+def _has_own_states(header: _Row, body: Sequence[_Row], depth: int) -> bool:
+    """Whether the first column is an ordinary parent, whose states such as `young (0-18)` only look like labels."""
+    corner = header[0].casefold()
+    if not corner or header[depth].casefold().startswith(corner) or body[0][0].casefold().startswith(corner):
+        return False
+    variables = {row[0].partition("=")[0] for row in body if row[0] and not is_total(row[0])}
+    return "=" not in body[0][0] or len(variables) > 1
 
 
 def _axis(grid: Grid, cells: Sequence[str], rows: Sequence[int], likely: str | None) -> tuple[str, list[str]]:

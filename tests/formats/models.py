@@ -152,6 +152,10 @@ NOISY = """<smile><nodes>
     <resultingstates>no no no yes yes no</resultingstates></deterministic></nodes></smile>"""
 
 WIDE = "Wind,Ice,yes,no\nyes,yes,0.9,0.1\nyes,no,0.7,0.3\nno,yes,0.4,0.6\nno,no,0.1,0.9\n"
+PGMPY = (
+    "Wind,Wind(yes),Wind(yes),Wind(no),Wind(no)\nIce,Ice(yes),Ice(no),Ice(yes),Ice(no)\n"
+    "Late(yes),0.9,0.7,0.4,0.1\nLate(no),0.1,0.3,0.6,0.9\n"
+)
 _WIDE_ROWS = WIDE.partition("\n")[2]
 _LONG_ROWS = LATE.partition("\n")[2]
 _ONE_STATE_ROWS = "yes,yes,0.9\nyes,no,0.7\nno,yes,0.4\nno,no,0.1\n"
@@ -185,8 +189,10 @@ LATE_TABLES = {
     "wide two-row header": f"Wind,Ice,Late,\n,,yes,no\n{_WIDE_ROWS}",
     "wide under Probability": f"Wind,Ice,Probability,\n,,yes,no\n{_WIDE_ROWS}",
     "only P(true)": f"Wind,Ice,P(Late=yes)\n{_ONE_STATE_ROWS}",
-    "pgmpy": "Wind,Wind(yes),Wind(yes),Wind(no),Wind(no)\r\r\nIce,Ice(yes),Ice(no),Ice(yes),Ice(no)\r\r\n"
-    "Late(yes),0.9,0.7,0.4,0.1\r\r\nLate(no),0.1,0.3,0.6,0.9\r\r\n",
+    "pgmpy": PGMPY.replace("\n", "\r\r\n"),
+    "pgmpy with notes": each_line(PGMPY, lambda n, line: f"{line},{'checked' if n else 'Remarks'}"),
+    "pgmpy with a caption": PGMPY.replace("Ice,", "Frozen?,"),
+    "pgmpy mirrored": each_line(PGMPY, lambda _, line: ",".join(reversed(line.split(",")))),
     "textbook": ",Wind=yes,,Wind=no,\n,Ice=yes,Ice=no,Ice=yes,Ice=no\nLate=yes,.9,.7,.4,.1\nLate=no,.1,.3,.6,.9\n"
     "Total,1,1,1,1\n",
     "textbook by rows": ",,Late=yes,Late=no\nWind=yes,Ice=yes,.9,.1\n,Ice=no,.7,.3\n"

@@ -53,6 +53,14 @@ def test_parquet_paths_are_not_globs(tmp_path):
     assert joint(read(tmp_path / "g[1].parquet"), "X") == {"right": F(1, 10), "other": F(9, 10)}
 
 
+def test_parquet_with_a_broken_column_name(tmp_path):
+    path = tmp_path / "a.parquet"
+    duckdb.sql("SELECT 'x' AS Marker, 1 AS p").write_parquet(str(path))
+    path.write_bytes(path.read_bytes().replace(b"Marker", b"Mar\xffer"))
+    with pytest.raises(InputError, match="Parquet"):
+        read(path)
+
+
 def workbook(path, sheets, merges=()):
     book = pytest.importorskip("openpyxl").Workbook()
     for title, rows in sheets.items():
@@ -167,6 +175,12 @@ def test_structure_from_an_edge_list_or_a_model(tmp_path):
 )
 def test_sniffing_the_start_of_a_case_table(start, expected):
     assert sniff(start, known=["Wind", "Late"]) == expected
+
+
+@pytest.mark.parametrize("codec", ["utf_8", "utf_16", "cp1252"])
+def test_decoding(codec):
+    data = "État,p\ntrès élevé,1\n".encode(codec)
+    assert (text.decode(data), text.encoding_of(data)) == ("État,p\ntrès élevé,1\n", codec)
 
 
 def test_importing_loads_no_reader():

@@ -5,7 +5,7 @@ import pytest
 from jointdb import formats
 from jointdb.errors import InputError
 from jointdb.network import Kind
-from tests.formats.models import ICE, LATE, LATE_TABLES, WIDE, WIND, is_ferry, joint, load, read, save
+from tests.formats.models import ICE, LATE, LATE_TABLES, PGMPY, WIDE, WIND, is_ferry, joint, load, read, save
 
 COUNTS = "A,B,count\nx,u,1\nx,v,2\ny,u,3\ny,v,4\n"
 TENTHS = {("x", "u"): F(1, 10), ("x", "v"): F(2, 10), ("y", "u"): F(3, 10), ("y", "v"): F(4, 10)}
@@ -59,6 +59,21 @@ def test_names_stay_as_written(tmp_path):
 def test_awkward_variable_names(tmp_path, name):
     files = {name: f"{name},p\n1,0.25\n2,0.75\n", "Y": f"Y,prob,{name}\na,1,1\nb,1,2\n", "Z": "Z,p\nu,0.5\nv,0.5\n"}
     assert joint(load(tmp_path, files), name, "Y") == {("1", "a"): F(1, 4), ("2", "b"): F(3, 4)}
+
+
+def test_a_first_state_that_looks_like_a_heading(tmp_path):
+    assert load(tmp_path, {"X": "X,weight\nn,3\n1,4\n2,5\n"}).states == {"X": ("n", "1", "2")}
+
+
+@pytest.mark.parametrize("ages", [("young (0-18)", "old"), ("Band (1)", "Band (2)")])
+def test_states_that_look_like_transposed_labels(tmp_path, ages):
+    files = {"Age": "Age,n\n{},1\n{},1\n".format(*ages), "X": "Age,X=a,X=b\n{},1,0\n{},.5,.5\n".format(*ages)}
+    assert joint(load(tmp_path, files), "X") == {"a": F(3, 4), "b": F(1, 4)}
+
+
+def test_a_deterministic_child_after_the_numbers_is_not_taken_for_notes(tmp_path):
+    network = load(tmp_path, {"a": WIND, "b": "Wind,p,Flag\nyes,1,up\nno,1,down\n"})
+    assert joint(network, "Flag") == {"up": F(1, 5), "down": F(4, 5)}
 
 
 def test_total_can_be_a_state(tmp_path):
@@ -122,7 +137,9 @@ REFUSALS = [
     ({"A": "A,n\nx,1,200\ny,800\n"}, ["row 2", "no heading"]),
     ({"A": 'A,n\nx,1\n"y,2\nz,3\n'}, ["row 3", "quote"]),
     ({"A": "A,n\nx\0y,1\nsecond,2\nthird,3\n"}, ["NUL"]),
+    ({"Late": PGMPY.replace("Ice(no)", "Ice no", 1)}, ["row 2", '"Ice no" among the labels of Ice']),
     ({"A": ""}, ["empty"]),
+    ({"cpt_A": "yes,0\nno,1\n"}, ["heading"]),
     ({"A": "A,p\n"}, ["no rows"]),
     ({"A.txt": "A p\nx 0.5\ny 0.5\n", "Wind": WIND}, ["A.txt", "commas"]),
     ({"t": COUNTS}, ["--joint", "--uniform-priors"]),
