@@ -31,6 +31,11 @@ class Tabular:
     def table(self) -> tuple[list[str], list[tuple[Any, ...]]]:
         raise NotImplementedError
 
+    def _repr_html_(self) -> str:
+        from jointdb.report.notebook import result_html
+
+        return result_html(self)
+
     def _columns(self) -> dict[str, list[Any]]:
         columns, records = self.table()
         return {column: [record[at] for record in records] for at, column in enumerate(columns)}

@@ -1,6 +1,7 @@
 """Text for a terminal: safe, aligned, and coloured only where colour is wanted."""
 
 import os
+import shutil
 import sys
 import threading
 from collections.abc import Sequence
@@ -8,6 +9,9 @@ from typing import NamedTuple
 
 import click
 
+from jointdb.visible import printable as printable
+
+GAP = 2
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 _WIDEST_COLUMN = 60
 
@@ -40,16 +44,15 @@ def notice(text: str) -> None:
     click.echo(printable(text, lines=True), err=True)
 
 
-def printable(text: str, lines: bool = False) -> str:
-    r"""Text with its control characters spelled out, so that a name cannot drive the terminal.
+def say(text: str) -> None:
+    """Print for people. A character that the output's encoding lacks is spelled out."""
+    encoding = sys.stdout.encoding or "utf-8"
+    click.echo(text.encode(encoding, "backslashreplace").decode(encoding))
 
-    >>> printable("a\x1b[31mb")
-    'a\\x1b[31mb'
-    """
-    if text.isprintable():
-        return text
-    kept = "\n\xa0" if lines else "\xa0"
-    return "".join(c if c.isprintable() or c in kept else c.encode("unicode_escape").decode() for c in text)
+
+def screen_width() -> int:
+    """The columns that output should fit in. A pipe or a file has no limit."""
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
 
 
 def bar(share: float, width: int) -> str:
@@ -61,24 +64,45 @@ def bar(share: float, width: int) -> str:
 
 
 def styled(text: str, colour: str | None = None, bold: bool = False) -> str:
-    if not text or not (colour or bold) or os.environ.get("NO_COLOR") or not sys.stdout.isatty():
+    if not text or not (colour or bold) or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
         return text
-    return click.style(text, fg=colour, bold=bold or None)
+    return click.style(text, fg=colour, bold=bold or None) if sys.stdout.isatty() else text
+
+
+def column_widths(rows: Sequence[Sequence[Cell]]) -> list[int]:
+    """What `grid` gives each column of these rows, without the gap between columns."""
+    columns = zip(*rows, strict=True)
+    return [min(max(_width(printable(cell.text)) for cell in column), _WIDEST_COLUMN) for column in columns]
 
 
 def grid(header: Sequence[Cell], rows: Sequence[Sequence[Cell]]) -> str:
     """Aligned columns under a bold header. One very long cell does not widen its column."""
-    table = [[cell._replace(text=printable(cell.text)) for cell in row] for row in (header, *rows)]
-    sizes = [[_width(cell.text) for cell in row] for row in table]
-    widths = [min(max(column), _WIDEST_COLUMN) for column in zip(*sizes, strict=True)]
+    widths = column_widths([header, *rows])
     lines: list[str] = []
-    for row, row_sizes in zip(table, sizes, strict=True):
+    for row in (header, *rows):
         parts = []
-        for cell, size, width in zip(row, row_sizes, widths, strict=True):
-            text, padding = styled(cell.text, cell.colour, bold=not lines), " " * (width - size)
+        for cell, width in zip(row, widths, strict=True):
+            plain = printable(cell.text)
+            text, padding = styled(plain, cell.colour, bold=not lines), " " * (width - _width(plain))
             parts.append(padding + text if cell.right else text + padding)
-        lines.append("  ".join(parts).rstrip())
+        lines.append((" " * GAP).join(parts).rstrip())
     return "\n".join(lines)
+
+
+def wrapped(text: str, width: int) -> list[str]:
+    """Printable lines of about `width` columns. Only a space may break a line, so a name stays whole.
+
+    >>> wrapped("one, two, thirty-three", 9)
+    ['one, two,', 'thirty-three']
+    """
+    first, *words = printable(text).split(" ")
+    lines = [first]
+    for word in words:
+        if _width(joined := f"{lines[-1]} {word}") <= width:
+            lines[-1] = joined
+        else:
+            lines.append(word)
+    return lines
 
 
 def _width(text: str) -> int:

@@ -27,6 +27,11 @@ class Listing(Tabular):
     def table(self) -> tuple[list[str], list[tuple[Any, ...]]]:
         return self.columns, self.records
 
+    def _repr_html_(self) -> str:
+        from jointdb.report.notebook import result_html
+
+        return result_html(self, self.heading)
+
     def to_dict(self) -> dict[str, Any]:
         return {**self.facts, "rows": [dict(zip(self.columns, record, strict=True)) for record in self.records]}
 

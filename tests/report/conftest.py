@@ -1,0 +1,52 @@
+import shutil
+
+import pytest
+
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+# Playwright keeps an event loop running while it is open, which must not outlast these tests.
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
+    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if path is None:
+        pytest.skip("Chromium is not on PATH")
+    with playwright.sync_playwright() as driver:
+        launched = driver.chromium.launch(executable_path=path, args=FLAGS)
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def tab(browser):
+    """A browser tab. The test fails if it logs anything, raises, opens a dialog or fetches more than its file."""
+    page = browser.new_page(viewport={"width": 1400, "height": 900})
+    page.set_default_timeout(20_000)
+    trouble = []
+    page.on("console", lambda message: trouble.append(message.text))
+    page.on("pageerror", trouble.append)
+    page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
+    page.on("request", lambda r: r.is_navigation_request() or r.url.startswith("data:") or trouble.append(r.url))
+    yield page
+    page.close()
+    assert trouble == []
+
+
+@pytest.fixture
+def view(tab, tmp_path):
+    """Write a model's report, and open it."""
+
+    def opened(model, name="report.html", **evidence):
+        model.report(tmp_path / name, **evidence)
+        tab.goto((tmp_path / name).as_uri())
+        return tab
+
+    return opened
