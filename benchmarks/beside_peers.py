@@ -1,0 +1,179 @@
+"""The comparisons. A ratio is the peer's time over jointdb's, so above 1 jointdb is faster."""
+
+import json
+from statistics import geometric_mean
+
+from benchmarks.measure import duration, jointdb, ratio, row, table, typical, worker
+from benchmarks.tools import TOOLS
+from benchmarks.workloads import given, sql
+
+PEERS = ("pyAgrum", "pgmpy")
+TOLERANCE = 2e-4
+"""pyAgrum reads BIF numbers as 4-byte floats, and neither peer rescales rows that were rounded."""
+
+
+def check(ours, theirs, what):
+    if isinstance(ours, dict):
+        ours, theirs = list(ours.values()), [theirs[name] for name in ours]
+    if isinstance(ours, list):
+        for a, b in zip(ours, theirs, strict=True):
+            check(a, b, what)
+    elif not abs(ours - theirs) < TOLERANCE:
+        raise AssertionError(f"{what}: jointdb gives {ours}, and the peer {theirs}")
+
+
+def best(subject, task, tool, methods, timeout, seconds, **details):
+    """The tool's fastest method. Once one has finished, the others get little longer than it took."""
+    runs = []
+    for method in methods:
+        runs.append(done := worker(subject.job(task, tool, method, **details), timeout))
+        if done.failure and len(runs) == 1 and task == "marginals":
+            break  # The other methods keep at least as much in memory.
+        timeout = timeout if done.failure else min(timeout, done.seconds * 1.2 + 1)
+    return min((done for done in runs if not done.failure), key=seconds, default=runs[0])
+
+
+def _in_process(subject, task, peers, questions, timeout):
+    ours = worker(subject.job(task, "jointdb", "default", questions=questions), 900)
+    if ours.failure:
+        raise RuntimeError(f"{subject.name}: {ours.failure}")
+    theirs = {
+        peer: best(subject, task, peer, methods, timeout, lambda done: done.median, questions=questions)
+        for peer, methods in peers.items()
+    }
+    for peer, done in theirs.items():
+        for a, b in zip(ours.lines, done.lines, strict=False):
+            check(a["answer"], b["answer"], f"{subject.name} beside {peer}")
+    return ours, theirs
+
+
+def _cells(ours, done):
+    return (done.failure[:24], "") if done.failure else (duration(done.median), ratio(done.median / ours.median))
+
+
+def posterior(subjects, options):
+    table("One posterior from Python", "Network", "jointdb", "pyAgrum", "Ratio", "pgmpy", "Ratio")
+    peers = {"pyAgrum": TOOLS["pyAgrum"].methods[:2], "pgmpy": TOOLS["pgmpy"].methods}
+    for subject in subjects:
+        ours, theirs = _in_process(subject, "posteriors", peers, subject.questions(21, 10), options.patience / 4)
+        row(subject.name, duration(ours.median), *(cell for done in theirs.values() for cell in _cells(ours, done)))
+
+
+def marginals(subjects, options):
+    table("All marginals from Python", "Network", "jointdb", "Peak", "pyAgrum", "Ratio", "Peak")
+    methods = ("LazyPropagation", "ShaferShenoyInference")
+    for subject in subjects:
+        questions = subject.questions(5, 40)
+        if worker(subject.job("marginals", "jointdb", "default", questions=questions[:1]), 900).median > 3:
+            questions = questions[:1]
+        ours, theirs = _in_process(subject, "marginals", {"pyAgrum": methods}, questions, options.patience)
+        peer = theirs["pyAgrum"]
+        row(
+            subject.name,
+            duration(ours.median),
+            f"{ours.megabytes:,.0f} MB",
+            *_cells(ours, peer),
+            f"{peer.megabytes:,.0f} MB",
+        )
+
+
+def command(subjects, options):
+    columns = ("Network", "`load`", "Store", "`query`", "pyAgrum", "Ratio", "pgmpy", "Ratio")
+    table("One posterior, whole process", *columns)
+    ratios = []
+    for subject in subjects:
+        fresh = subject.folder / f"fresh_{subject.name}.duckdb"
+        load, questions = jointdb("load", subject.bif, "--db", fresh), subject.questions(5, 10)
+        runs = [subject.command("query", t, *given(findings), "--format", "json") for t, findings in questions]
+        ours, cells = typical(runs), []
+        middle = [questions[runs.index(ours)]]
+        for peer in PEERS:
+            job = subject.job("posteriors", peer, TOOLS[peer].methods[0], questions=middle)
+            done = typical(worker(job, options.patience / 4) for _ in range(3 if peer == "pyAgrum" else 1))
+            if not done.failure:
+                check([r["p"] for r in json.loads(ours.output)["rows"]], done.lines[0]["answer"], subject.name)
+                ratios += [done.seconds / ours.seconds] * (peer == "pyAgrum")
+            cells += (
+                [done.failure[:24], ""]
+                if done.failure
+                else [duration(done.seconds), ratio(done.seconds / ours.seconds)]
+            )
+        row(
+            subject.name, duration(load.seconds), f"{fresh.stat().st_size / 1e6:.1f} MB", duration(ours.seconds), *cells
+        )
+    print(f"\nThe geometric mean of the ratios to pyAgrum is {ratio(geometric_mean(ratios))}.")
+
+
+def score(subjects, options):
+    table(
+        "Scoring, whole process", "Network", "Cases", "Distinct", "jointdb", "Peak", "Faster peer", "Its time", "Ratio"
+    )
+    for subject in subjects:
+        out, count = subject.folder / "scored.parquet", 2_000
+        while True:  # As many cases as fit in the time, up to the number asked for.
+            cases, target = subject.cases(count)
+            ours = subject.command("score", cases, "--target", target, "-o", out)
+            more = min(options.cases, count * 10 if ours.seconds > 0.7 else count * 50)
+            if more == count or ours.seconds > options.patience / 60:
+                break
+            count = more
+        details = {"cases": cases, "target": target, "out": subject.folder / "peer.parquet"}
+        runs = {
+            peer: best(subject, "score", peer, TOOLS[peer].methods[:2], options.patience / 4, _charged, **details)
+            for peer in PEERS
+        }
+        finished = {peer: done for peer, done in runs.items() if not done.failure}
+        for peer, [report] in ((peer, done.lines) for peer, done in finished.items()):
+            found = sql(
+                f"SELECT COLUMNS('^P\\(') FROM read_parquet('{out}', file_row_number = true) "
+                f"WHERE file_row_number IN {report['rows'][:200]} ORDER BY file_row_number"
+            )
+            check(found, report["answer"][:200], f"{subject.name} beside {peer}")
+        cells = ["neither finished", "", ""]
+        if peer := min(finished, key=lambda name: _charged(finished[name]), default=None):
+            cells = [peer, duration(_charged(finished[peer])), ratio(_charged(finished[peer]) / ours.seconds)]
+        [[distinct]] = sql(f"SELECT count(*) FROM (SELECT DISTINCT * FROM '{cases}')")
+        row(subject.name, f"{count:,}", f"{distinct:,}", duration(ours.seconds), f"{ours.megabytes:,.0f} MB", *cells)
+
+
+def _charged(done):
+    return done.seconds + done.lines[0]["rest"]
+
+
+def fit_and_sample(subjects, options):
+    table("Fitting and sampling, whole process", "Work", "jointdb", "Peak", "pyAgrum", "Ratio", "pgmpy", "Ratio")
+    for subject in (subject for subject in subjects if subject.name == options.focus):
+        cases, questions = subject.folder / "cases.csv", subject.questions(3, 10)
+        subject.command("sample", "-n", 2 * options.cases, "--seed", options.seed, "-o", cases)
+        fitting = ("fit", cases, "--structure", subject.bif, "--name", "fitted", "--replace", "--db", subject.store)
+        drawing = (
+            "sample",
+            subject.name,
+            "-n",
+            options.cases,
+            "-o",
+            subject.folder / "ours.csv",
+            "--db",
+            subject.store,
+        )
+        for words, count in ((fitting, 2 * options.cases), (drawing, options.cases)):
+            ours, cells = typical(jointdb(*words) for _ in range(3)), []
+            details = {"cases": cases, "questions": questions, "count": count, "out": subject.folder / "peer.csv"}
+            for peer in PEERS:
+                done = worker(subject.job(words[0], peer, TOOLS[peer].methods[0], **details), options.patience)
+                cells += (
+                    [done.failure[:24], ""]
+                    if done.failure
+                    else [duration(done.seconds), ratio(done.seconds / ours.seconds)]
+                )
+                for (target, findings), line in zip(questions, done.lines, strict=False):
+                    answer = jointdb(
+                        "query", "fitted", target, *given(findings), "--format", "json", "--db", subject.store
+                    )
+                    check([r["p"] for r in json.loads(answer.output)["rows"]], line["answer"], f"fit beside {peer}")
+            row(
+                f"`{words[0]}`, {count:,} cases of {subject.name}, CSV",
+                duration(ours.seconds),
+                f"{ours.megabytes:,.0f} MB",
+                *cells,
+            )

@@ -1,0 +1,83 @@
+"""Each tool behind the same few calls. A tool is imported only by the process that times it."""
+
+import os
+
+THREADS = os.cpu_count()
+
+
+class JointDB:
+    methods = ("default",)
+
+    def __init__(self, job, method):
+        import jointdb
+
+        self.model = jointdb.connect(job["store"], read_only=True)[job["network"]]
+
+    def posterior(self, target, findings):
+        return list(self.model.query(target, given=findings).values())
+
+    def marginals(self, findings):
+        return {name: list(found.values()) for name, found in self.model.marginals(given=findings).items()}
+
+
+class PyAgrum:
+    methods = ("LazyPropagation", "VariableElimination", "ShaferShenoyInference")
+
+    def __init__(self, job, method):
+        import pyagrum
+
+        pyagrum.setNumberOfThreads(THREADS)
+        self.library, self.network = pyagrum, pyagrum.loadBN(job["bif"])
+        self.engine, self.target = getattr(pyagrum, method)(self.network), None
+
+    def posterior(self, target, findings):
+        if target != self.target:
+            self.engine.setTargets({target})
+            self.target = target
+        self.engine.setEvidence(findings)
+        return self.engine.posterior(target).tolist()
+
+    def marginals(self, findings):
+        self.engine.setEvidence(findings)
+        self.engine.makeInference()
+        return {name: self.engine.posterior(name).tolist() for name in self.network.names()}
+
+    def fit(self, cases):
+        learner = self.library.BNLearner(cases, self.network)
+        learner.useSmoothingPrior(1)
+        self.engine = self.library.LazyPropagation(learner.learnParameters(self.network.dag()))
+
+    def sample(self, count, out):
+        self.library.generateSample(self.network, count, out, with_labels=True, random_order=False)
+
+
+class Pgmpy:
+    methods = ("VariableElimination",)
+
+    def __init__(self, job, method):
+        from pgmpy.inference import VariableElimination
+        from pgmpy.readwrite import BIFReader
+
+        self.network = BIFReader(job["bif"]).get_model()
+        self.engine = VariableElimination(self.network)
+
+    def posterior(self, target, findings):
+        return self.engine.query([target], findings, show_progress=False).values.tolist()
+
+    def fit(self, cases):
+        import pandas
+        from pgmpy.estimators import BayesianEstimator
+
+        frame = pandas.read_csv(cases, dtype="category", keep_default_na=False)
+        estimator = BayesianEstimator(self.network, frame, state_names=self.network.states)
+        for table in estimator.get_parameters(prior_type="K2"):
+            self.network.add_cpds(table)
+        self.engine = type(self.engine)(self.network)
+
+    def sample(self, count, out):
+        from pgmpy.sampling import BayesianModelSampling
+
+        BayesianModelSampling(self.network).forward_sample(count, show_progress=False).to_csv(out, index=False)
+
+
+TOOLS = {"jointdb": JointDB, "pyAgrum": PyAgrum, "pgmpy": Pgmpy}
