@@ -72,6 +72,8 @@ class Posterior(Tabular, Mapping[Any, Probability]):
     by: tuple[str, ...] = ()
     complete: bool = True
     """Whether a combination with no row has probability 0. Not so for a list of the best explanations."""
+    markov: bool = False
+    """Whether `evidence` is a Markov network's total weight, rather than a probability."""
 
     @property
     def exact(self) -> bool:
@@ -148,6 +150,7 @@ class Marginals(Tabular, Mapping[str, Posterior]):
 
     posteriors: Mapping[str, Posterior]
     log_evidence: float
+    markov: bool = False
 
     def __getitem__(self, variable: str) -> Posterior:
         return self.posteriors[names.resolve(str(variable), self.posteriors, "This result", "variable")]
@@ -184,6 +187,7 @@ class Sensitivity(Tabular, Mapping[str, float]):
     entropy: float
     """The target's own entropy, in bits: the most that any observation could tell."""
     log_evidence: float = field(repr=False)
+    markov: bool = field(default=False, repr=False)
 
     def __getitem__(self, variable: str) -> float:
         return self.bits[names.resolve(str(variable), self.bits, "This result", "variable")]

@@ -24,6 +24,15 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs everything, so there a skip means that something is broken."""
+    report = yield
+    if report.skipped and os.environ.get("JOINTDB_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"Skipped, although JOINTDB_NO_SKIPS is set: {report.longrepr}"
+    return report
+
+
 @pytest.fixture
 def notices():
     return []

@@ -4,25 +4,38 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from jointdb import names
 from jointdb.api.session import Session
 from jointdb.catalog import Catalog
 from jointdb.engines.rows import Out, Rows, check_out, write_rows
+from jointdb.engines.spark import SparkEngine, is_spark_frame, session_for, spark_errors
 from jointdb.network import Network
 from jointdb.question import Evidence, resolve
 from jointdb.results import FitReport
+from jointdb.sql.dialect import DIALECTS, SPARK
 from jointdb.tasks import sample as sampling
 from jointdb.tasks.cases import fit as fitting
 from jointdb.tasks.cases import score as scoring
 from jointdb.tasks.cases.distinct import reading_errors
 from jointdb.tasks.cases.sources import open_cases
+from jointdb.tasks.cases.spark_tables import check_spark_out, for_a_warehouse, open_spark_cases, write_spark
 from jointdb.tasks.cases.table import CaseTable
 
 
-def score(session: Session, model: str, cases: Any, targets: Sequence[str], out: Out | None) -> Any:
-    if out is not None:
+def score(session: Session, model: str, cases: Any, targets: Sequence[str], out: Out | None, spark: Any) -> Any:
+    if out is not None and (spark is not None or is_spark_frame(cases)):
+        check_spark_out(out)
+    elif out is not None:
         check_out(out, [cases, session.store.path])
-    with session.asking(model) as context, _opened(session, cases, context.catalog.positions) as table:
+    with (
+        session.asking(model) as context,
+        _opened(session, cases, context.catalog.positions, spark, keep_spark=out is None) as table,
+    ):
         scored = scoring.score(context, table, targets)
+        if isinstance(table.engine, SparkEngine):
+            if out is None:
+                return table.engine.result(scored.sql).toDF(*scored.names)
+            return write_spark(table.engine.frame(scored.sql).toDF(*scored.names), scored.header, check_spark_out(out))
         with reading_errors(table):
             if out is not None:
                 return write_rows(context.engine, scored.sql, scored.header, out)
@@ -30,17 +43,21 @@ def score(session: Session, model: str, cases: Any, targets: Sequence[str], out:
         return Rows(session.working, f"FROM {kept}", scored.header, [kept])
 
 
-def score_sql(session: Session, model: str, cases: Any, targets: Sequence[str], dialect: str) -> str:
-    with session.asking(model) as context:
-        table = open_cases(context.engine, cases, context.catalog.positions, session.notify, tidy=False)
-        return scoring.score_sql(context, table, targets)
+def score_sql(session: Session, model: str, cases: Any, targets: Sequence[str], dialect: str, spark: Any) -> str:
+    wanted = DIALECTS[names.resolve(dialect, DIALECTS, "jointdb", "dialect")]
+    with (
+        session.asking(model) as context,
+        _opened(session, cases, context.catalog.positions, spark, tidy=wanted is SPARK) as table,
+    ):
+        on_spark = SPARK in (wanted, table.dialect)
+        return scoring.score_sql(context, for_a_warehouse(table, cases) if on_spark else table, targets)
 
 
 def fit(
-    session: Session, cases: Any, structure: Network, name: str, settings: fitting.Settings
+    session: Session, cases: Any, structure: Network, name: str, settings: fitting.Settings, spark: Any
 ) -> tuple[Network, FitReport]:
     settings.check()
-    with session.working(), _opened(session, cases, structure.states) as table:
+    with session.working(), _opened(session, cases, structure.states, spark) as table:
         return fitting.fit(session.context(Catalog(name, (), ())), table, structure, settings)
 
 
@@ -59,5 +76,13 @@ def sample(
 
 
 @contextmanager
-def _opened(session: Session, cases: Any, variables: Collection[str]) -> Iterator[CaseTable]:
-    yield open_cases(session.engine, cases, variables, session.notify)
+def _opened(
+    session: Session, cases: Any, variables: Collection[str], spark: Any, keep_spark: bool = False, tidy: bool = True
+) -> Iterator[CaseTable]:
+    if is_spark_frame(cases):
+        spark = cases.sparkSession
+    if spark is None:
+        yield open_cases(session.engine, cases, variables, session.notify, tidy)
+        return
+    with session_for(spark, keep_spark) as cluster, spark_errors(), (engine := SparkEngine(cluster)).scope():
+        yield open_spark_cases(engine, cases, variables)

@@ -2,13 +2,14 @@
 
 import builtins
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from jointdb import formats, names
 from jointdb.api.model import Model
 from jointdb.api.session import Session
+from jointdb.engines.rows import Rows
 from jointdb.errors import InputError, Notify
 from jointdb.examples import example
 from jointdb.identifiers import fold
@@ -25,16 +26,17 @@ def connect(
     path: str | os.PathLike[str] | None = None,
     *,
     read_only: bool = False,
+    create: bool = True,
     memory_limit: str | None = None,
     threads: int | None = None,
     notify: Notify | None = None,
 ) -> "Database":
-    """Open the store at `path`, making it if need be; with no path, a store in memory.
+    """Open the store at `path`, making it if need be (unless `create` is false); with no path, a store in memory.
 
     Many processes can open a file with `read_only`, or one without. Work beyond `memory_limit` (as in "4GB") spills to
     disk. Notices go to `notify`, or else to the logger "jointdb".
     """
-    session = Session(path, read_only, notify or _log)
+    session = Session(path, read_only, create, notify or _log)
     try:
         session.store.configure(memory_limit, threads)
     except BaseException:
@@ -74,6 +76,8 @@ class Database:
 
     def close(self) -> None:
         with self._session.store.lock:
+            if self._session.user:
+                self._session.user.close()
             self._session.engine.connection.close()
             self._session.close()
 
@@ -94,6 +98,16 @@ class Database:
         """A SQLAlchemy engine on the same store. It runs statements as they are, with no virtual joint."""
         with self._session.working():
             return self._session.store.engine
+
+    def sql(self, statement: str, parameters: Sequence[object] | Mapping[str, object] | None = None) -> Rows:
+        """Run SQL now, and return its rows. A statement that only sums `p` over `MODEL.joint` does not list the joint.
+
+        `parameters` is a list for `?` or `$1`, or a mapping for `$name`. Of several statements, the last one's rows
+        are returned; one that gives no rows has no columns.
+        """
+        from jointdb.api import adhoc
+
+        return adhoc.sql(self._session, statement, parameters)
 
     def load(
         self,
@@ -149,12 +163,14 @@ class Database:
         seed: int = 0,
         max_iterations: int = 500,
         tolerance: float = 1e-8,
+        spark: Any = None,
     ) -> Model:
         """Fit a model's tables to cases, and store it. The model's `fit_report` says how it went.
 
         `structure` is a list of (parent, child) pairs, a path to an edge list or network, a `Network`, or a stored
         model. With an edge list, states come from the cases unless `states` lists them. `smoothing` is added to every
         count, and `count` names a column that says how often each row occurs. Blanks are filled by EM.
+        `cases` and `spark` are as for `Model.score`.
         """
         from jointdb.api import cases as on_cases
         from jointdb.tasks.cases.em import Stopping
@@ -165,7 +181,7 @@ class Database:
         settings = Settings(float(smoothing), count, seed, Stopping(max_iterations, tolerance), listed)
         if not replace and (taken := [other for other in self.list() if fold(other) == fold(name)]):
             raise storing.already_stored(taken[0])
-        network, report = on_cases.fit(self._session, cases, self._structure(structure), name, settings)
+        network, report = on_cases.fit(self._session, cases, self._structure(structure), name, settings, spark)
         model = self._save(name, network, replace)
         model.fit_report = report
         return model

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 from jointdb import formats
 from jointdb.api.session import Session
 from jointdb.engines.rows import Out, Rows
-from jointdb.errors import QuestionError
+from jointdb.errors import JointDBError, QuestionError
 from jointdb.network import Network
 from jointdb.question import Evidence, as_list, resolve
 from jointdb.results import FitReport, Marginals, Posterior, Sensitivity
@@ -42,6 +43,13 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<jointdb.Model {self.name}>"
+
+    def _repr_html_(self) -> str | None:
+        from jointdb.report.notebook import model_html
+
+        with suppress(JointDBError):  # Once it is closed or dropped, a notebook shows the plain repr.
+            return model_html(self._session.catalog(self.name))
+        return None
 
     @property
     def variables(self) -> list[str]:
@@ -118,19 +126,26 @@ class Model:
             return sensitivity(context, target, resolve(context.catalog, evidence))
 
     def score(
-        self, cases: Any, targets: Names, *, out: Out | None = None, sql: bool = False, dialect: str = "duckdb"
+        self,
+        cases: Any,
+        targets: Names,
+        *,
+        out: Out | None = None,
+        sql: bool = False,
+        dialect: str = "duckdb",
+        spark: Any = None,
     ) -> Any:
         """Every case, with each target's posterior, its best state, and the log of the case's probability.
 
         `cases` is a path, the name of a table in the store, a result or a data frame. This returns `Rows`, or for a
         Spark DataFrame another of those. With `out` it writes them instead; with `sql` it returns a statement in
-        `dialect` that does the scoring.
+        `dialect` that does the scoring. `spark`, a URL or a session, reads a path or a table in that cluster.
         """
         from jointdb.api import cases as on_cases
 
         if sql:
-            return on_cases.score_sql(self._session, self.name, cases, as_list(targets), dialect)
-        return on_cases.score(self._session, self.name, cases, as_list(targets), out)
+            return on_cases.score_sql(self._session, self.name, cases, as_list(targets), dialect, spark)
+        return on_cases.score(self._session, self.name, cases, as_list(targets), out, spark)
 
     @overload
     def sample(self, n: int, *, seed: int | None = None, **evidence: Unpack[Evidence]) -> Rows: ...
@@ -143,6 +158,13 @@ class Model:
         from jointdb.api import cases as on_cases
 
         return on_cases.sample(self._session, self.name, n, seed, evidence, out)
+
+    def report(self, out: str | os.PathLike[str], **evidence: Unpack[Evidence]) -> None:
+        """Draw the model with its posteriors: as a page if `out` ends in .html, or as the graph alone for .svg."""
+        from jointdb.tasks.report import write_report
+
+        with self._session.asking(self.name) as context:
+            write_report(context, resolve(context.catalog, evidence), out)
 
     def show(self, variable: str | None = None) -> describe.Listing:
         """The model's structure, or one variable's table in wide form."""

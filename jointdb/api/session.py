@@ -5,6 +5,7 @@ import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import TYPE_CHECKING
 
 from jointdb.catalog import Catalog
 from jointdb.engines.duck import DuckEngine
@@ -13,13 +14,18 @@ from jointdb.store import reader
 from jointdb.store.file import open_store
 from jointdb.tasks.context import Context
 
+if TYPE_CHECKING:
+    from jointdb.tasks.adhoc.running import UserConnection
+
 
 class Session:
-    def __init__(self, path: str | os.PathLike[str] | None, read_only: bool, notify: Notify) -> None:
-        self.store = open_store(path, read_only)
+    def __init__(self, path: str | os.PathLike[str] | None, read_only: bool, create: bool, notify: Notify) -> None:
+        self.store = open_store(path, read_only, create)
         self.close = weakref.finalize(self, self.store.release)
         self.read_only, self.notify = read_only, notify
         self.engine = DuckEngine(self.store.cursor())
+        self.user: UserConnection | None = None
+        """The connection for the user's own SQL, once there has been some."""
         self._cells: dict[str, tuple[Catalog, str]] = {}
 
     @contextmanager

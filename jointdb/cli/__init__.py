@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from jointdb.cli import cases, models, questions
+from jointdb.cli import adhoc, cases, models, questions, report
 from jointdb.cli.opening import store_options
 from jointdb.cli.terminal import printable
 from jointdb.errors import JointDBError
@@ -41,5 +41,5 @@ def main() -> None:
     """
 
 
-for command in (*models.COMMANDS, *questions.COMMANDS, *cases.COMMANDS):
+for command in (*models.COMMANDS, *questions.COMMANDS, adhoc.sql, *cases.COMMANDS, report.report):
     main.add_command(command)

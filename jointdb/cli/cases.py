@@ -6,7 +6,7 @@ from typing import Any, Unpack
 import click
 
 from jointdb.cli import completion
-from jointdb.cli.opening import open_model, open_store, store_options
+from jointdb.cli.opening import open_model, open_store, store_exists, store_options
 from jointdb.cli.options import evidence_options, model_argument, model_options
 from jointdb.cli.output import emit
 from jointdb.cli.progress import progress_bar
@@ -18,6 +18,9 @@ from jointdb.question import Evidence
 _cases_argument = click.argument("cases", type=click.Path())
 _out_option = click.option(
     "-o", "--out", type=click.Path(), help="A .csv, .tsv, .csv.gz or .parquet file. [default: CSV on standard output]"
+)
+_spark_option = click.option(
+    "--spark", metavar="URL", help="Run on Spark: a master such as local[*], or sc://HOST for Spark Connect."
 )
 
 
@@ -43,8 +46,11 @@ def _destination(out: str | None, model: str) -> Out:
 @_out_option
 @click.option("--sql", is_flag=True, help="Print SQL that scores a table with these columns, and needs no jointdb.")
 @click.option("--dialect", type=click.Choice(["duckdb", "spark"]), help="The dialect for --sql. [default: duckdb]")
+@_spark_option
 @model_options
-def score(model: str, cases: str, targets: tuple[str, ...], out: str | None, sql: bool, dialect: str | None) -> None:
+def score(
+    model: str, cases: str, targets: tuple[str, ...], out: str | None, sql: bool, dialect: str | None, spark: str | None
+) -> None:
     """Add each target's posterior to every row of a case table.
 
     CASES is a CSV or Parquet file, or a table in the store. A column named like a variable is evidence, and a blank
@@ -58,9 +64,9 @@ def score(model: str, cases: str, targets: tuple[str, ...], out: str | None, sql
         raise click.UsageError("--sql prints to standard output, and --dialect goes only with --sql.")
     with open_model(model) as opened:
         if sql:
-            emit(opened.score(cases, targets, sql=True, dialect=dialect or "duckdb") + "\n")
+            emit(opened.score(cases, targets, sql=True, dialect=dialect or "duckdb", spark=spark) + "\n")
         else:
-            opened.score(cases, targets, out=_destination(out, model))
+            opened.score(cases, targets, out=out if spark and out else _destination(out, model), spark=spark)
 
 
 def _states(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, list[str]]:
@@ -92,6 +98,7 @@ def _states(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> di
     show_default=True,
     help="EM stops when the log-likelihood gains less than this for each case.",
 )
+@_spark_option
 @store_options
 def fit(cases: str, structure: str, name: str, **settings: Any) -> None:
     """Fit a model's tables to a case table, and store it.
@@ -102,8 +109,13 @@ def fit(cases: str, structure: str, name: str, **settings: Any) -> None:
     Example:
       jointdb fit pump/cases.csv --structure pump --name fitted
     """
-    with open_store(create=True) as database, progress_bar(database):
-        notice(f"Fitted {name} to {database.fit(cases, structure, name, **settings).fit_report}")
+    missing = not store_exists()  # Then the store is made only once there is a model for it.
+    with open_store(create=True, in_memory=missing) as database, progress_bar(database):
+        model = database.fit(cases, structure, name, **settings)
+        if missing:
+            with open_store(create=True) as made:
+                made.save(name, model.network(), replace=settings["replace"])
+    notice(f"Fitted {name} to {model.fit_report}")
 
 
 @click.command()

@@ -1,12 +1,18 @@
 """The commands that bring models in, show them and take them out."""
 
-from pathlib import Path
-
 import click
 
 import jointdb
 from jointdb.cli import completion, output
-from jointdb.cli.opening import open_model, open_store, reading_options, reading_settings, store_options, store_path
+from jointdb.cli.opening import (
+    open_model,
+    open_store,
+    reading_options,
+    reading_settings,
+    store_exists,
+    store_options,
+    store_path,
+)
 from jointdb.cli.options import model_argument, model_options
 from jointdb.cli.output import format_option
 from jointdb.cli.terminal import notice
@@ -67,7 +73,7 @@ def list_models(form: str) -> None:
     Example:
       jointdb list --db models.duckdb
     """
-    missing = not Path(store_path()).expanduser().exists()
+    missing = not store_exists()
     if missing:
         notice(f"There is no store at {store_path()} yet; `jointdb load` makes it.")
     with open_store(in_memory=missing) as database:

@@ -59,6 +59,10 @@ def reading_settings() -> dict[str, Any]:
     return {name: bool(meta.get(name)) for name in ("joint", "uniform_priors")}
 
 
+def store_exists() -> bool:
+    return Path(store_path()).expanduser().exists()
+
+
 def store_path() -> str:
     return str(click.get_current_context().meta.get("db", DEFAULT_STORE))
 
@@ -67,11 +71,13 @@ def store_path() -> str:
 def open_store(write: bool = False, create: bool = False, in_memory: bool = False) -> Iterator[jointdb.Database]:
     """The store that the command line names. Only `create` makes one that is missing."""
     meta, path = click.get_current_context().meta, store_path()
-    if not (in_memory or create or Path(path).expanduser().exists()):
-        raise StoreError(f"There is no store at {path}. Make one with `jointdb load`, or name another with --db.")
     limits = {"memory_limit": meta.get("memory_limit"), "threads": meta.get("threads")}
     with jointdb.connect(
-        None if in_memory else path, read_only=not (write or create or in_memory), notify=notice, **limits
+        None if in_memory else path,
+        read_only=not (write or create or in_memory),
+        create=create,
+        notify=notice,
+        **limits,
     ) as database:
         yield database
 

@@ -4,7 +4,7 @@ import os
 import shutil
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -42,6 +42,13 @@ class Rows:
     def __iter__(self) -> Iterator[tuple[Any, ...]]:
         return iter(self.fetchall())
 
+    def batches(self, size: int = 100_000) -> Iterator[list[tuple[Any, ...]]]:
+        """The rows in order, with no more than `size` of them in memory at a time."""
+        for start in range(0, len(self), size):
+            with self._working() as engine:
+                batch = engine.fetch(f"FROM ({self.sql}) LIMIT {int(size)} OFFSET {start}")
+            yield batch
+
     def __len__(self) -> int:
         with self._working() as engine:
             return int(engine.fetch(f"SELECT count(*) FROM ({self.sql})")[0][0])
@@ -52,6 +59,13 @@ class Rows:
 
     def __repr__(self) -> str:
         return f"<jointdb.Rows: {', '.join(self.columns)}>"
+
+    def _repr_html_(self) -> str | None:
+        from jointdb.report.notebook import records_html
+
+        with suppress(JointDBError):  # Once the database is closed, a notebook shows the plain repr.
+            return records_html(self.columns, self.head(), len(self))
+        return None
 
     def to_pandas(self) -> Any:
         return self._converted("df")
@@ -103,16 +117,23 @@ def _copy(engine: DuckEngine, sql: str, header: Sequence[str], path: Path, endin
     options = "FORMAT parquet"
     if delimiter := _DELIMITERS.get(ending):
         columns = [(identifier(name), kind) for name, kind, *_ in engine.fetch(f"DESCRIBE {sql}")]
-        cells = [DUCKDB.as_text(name) if kind == "VARCHAR" else name for name, kind in columns]
+        cells = [
+            DUCKDB.as_text(f"CAST({name} AS VARCHAR)") if kind.startswith(("VARCHAR", "ENUM", "BLOB")) else name
+            for name, kind in columns
+        ]
         sql = f"SELECT {', '.join(cells)} FROM ({sql})"
         # SQL cannot name a column "", nor two columns alike, as a file can; so the header goes in as text.
         first = delimiter.join(_quoted(as_text(name), delimiter) for name in header) + "\n"
         options = f"FORMAT csv, DELIMITER {string(delimiter)}, HEADER false, PREFIX {string(first)}, SUFFIX '\n'"
         options += ", COMPRESSION gzip" * ending.endswith(".gz")
     try:
-        engine.fetch(f"COPY ({sql}) TO {string(str(path))} ({options}, USE_TMP_FILE false)")
+        [(written,)] = engine.fetch(
+            f"COPY ({sql}) TO {string(str(path))} ({options}, USE_TMP_FILE false, PRESERVE_ORDER true)"
+        )
     except duckdb.IOException as error:
         raise JointDBError(f"The result cannot be written: {str(error).splitlines()[0]}") from None
+    if delimiter and not written and not ending.endswith(".gz"):
+        path.write_bytes(first.encode())  # With no row to end, the suffix would be an empty line.
 
 
 def _quoted(cell: str, delimiter: str) -> str:

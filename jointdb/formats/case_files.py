@@ -14,15 +14,10 @@ from typing import IO, cast
 
 from jointdb.errors import InputError, Notify
 from jointdb.formats.delimited import sniff
-
-
-def encoding_of(data: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    return from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best().encoding
-
+from jointdb.formats.text import encoding_of, read_bytes
 
 _BLOCK = 2**20
+_SMALL = _BLOCK
 
 
 @dataclass(frozen=True)
@@ -37,15 +32,33 @@ class Head:
     """Whether DuckDB can be tried on the file as it is."""
 
 
-def read_head(path: Path, variables: Collection[str]) -> Head:
+def read_head(path: Path, label: str, variables: Collection[str]) -> Head:
     with _opened(path) as file:
         sample = file.read(_BLOCK)
-    encoding, small = _encoding(path, sample), len(sample) < _BLOCK
+    encoding, small = _encoding(path, sample), len(sample) < _SMALL
     text = codecs.getincrementaldecoder(encoding)("replace").decode(sample).removeprefix("\ufeff")
-    start = sniff(text, variables, path.name)
+    start = sniff(text, variables, label)
     if not start.header:
         raise InputError(f"{path.name} is empty; a case table has a header row that names its variables.")
-    return Head(encoding, start.delimiter, list(start.header), start.skip, small, encoding in ("ascii", "utf_8"))
+    direct = encoding in ("ascii", "utf_8") and not _ends_in_a_total(path)
+    return Head(encoding, start.delimiter, list(start.header), start.skip, small, direct)
+
+
+def _ends_in_a_total(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - _BLOCK // 16))
+        return file.read().rstrip().rpartition(b"\n")[2].lstrip(b'" ').lower().startswith(b"total")
+
+
+def write_sheet(path: Path, copy: Path) -> None:
+    """Copy a workbook's one sheet as CSV."""
+    from jointdb.formats.workbook import workbook_grids
+
+    first, *others = workbook_grids(read_bytes(path), path.name, path.stem)
+    if others:
+        raise InputError(f"{path.name} has {len(others) + 1} sheets; save the one with the cases in a file of its own.")
+    with copy.open("w", encoding="utf-8", newline="") as out:
+        csv.writer(out).writerows(first.rows)
 
 
 def write_tidy(path: Path, head: Head, copy: Path, notify: Notify) -> None:
@@ -59,8 +72,9 @@ def write_tidy(path: Path, head: Head, copy: Path, notify: Notify) -> None:
         reader = csv.reader(islice(text, head.rows, None), delimiter=head.delimiter, strict=True)
         writer, held, blank = csv.writer(out, lineterminator="\n"), None, 0
         try:
-            for row in reader:
-                if len(row) != width and (row := _mended(row, width, path, head.rows + reader.line_num)) is None:  # type: ignore[assignment]
+            for cells in reader:
+                row = cells if len(cells) == width else _mended(cells, width, path, head.rows + reader.line_num)
+                if row is None:
                     blank += width == 1  # With one column, an empty line above a further case is a blank case.
                     continue
                 writer.writerows(([held] if held else []) + [[""]] * blank)
@@ -81,7 +95,7 @@ def write_tidy(path: Path, head: Head, copy: Path, notify: Notify) -> None:
 
 def _mended(row: list[str], width: int, path: Path, line: int) -> list[str] | None:
     """A row of another length: clutter, or a case whose last blanks have no delimiters."""
-    if not any(cell.strip() for cell in row) or row[0].startswith("#"):
+    if not any(cell.strip() for cell in row) or (row[0].startswith("#") and (len(row) == 1 or row[0][1:2] in " #")):
         return None
     if any(cell.strip() for cell in row[width:]):
         raise InputError(

@@ -41,7 +41,7 @@ def result_html(result: Tabular, heading: str = "") -> str:
     if isinstance(result, Marginals) and not result.exact:
         shown = list(result.items())[:_MOST_CARDS]
         nodes = [Node(name, own.states[0], [row.log_p for row in own.rows]) for name, own in shown]
-        notes = [_first(len(nodes), len(result), "variables"), sheets.evidence_line(result.log_evidence)]
+        notes = [_first(len(nodes), len(result), "variables"), sheets.evidence_line(result.log_evidence, result.markov)]
         return _block("", _image(Report("Marginals", nodes, ())), notes)
     sheet = sheets.of_result(result, MOST_ROWS)
     return _table(sheet, len(result) if isinstance(result, Posterior) and sheet.bars else len(sheet.rows))

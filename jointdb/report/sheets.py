@@ -33,7 +33,7 @@ class Sheet:
 
 def of_result(result: Posterior | Marginals | Sensitivity, most: int | None = None) -> Sheet:
     """A result with bars. With `most`, a joint posterior stops after so many rows."""
-    footing = evidence_line(result.log_evidence)
+    footing = evidence_line(result.log_evidence, result.markov)
     if isinstance(result, Sensitivity):
         heading = f"{result.target} has {_number(result.entropy)} bits of uncertainty. Observing a variable removes:"
         rows = [[Entry(name), Entry(_number(bits), True)] for name, bits in result.bits.items()]
@@ -61,7 +61,7 @@ def of_records(
     return Sheet(header, rows, heading=heading)
 
 
-def evidence_line(log_evidence: float) -> str:
+def evidence_line(log_evidence: float, markov: bool = False) -> str:
     """What the evidence weighs, or nothing if it is certain.
 
     >>> evidence_line(math.log(0.25)), evidence_line(1e-16)
@@ -69,7 +69,7 @@ def evidence_line(log_evidence: float) -> str:
     """
     if abs(log_evidence) < _ROUNDING:
         return ""
-    return f"{'Probability' if log_evidence < 0 else 'Total weight'} of the evidence: {from_log(log_evidence)}"
+    return f"{'Probability' if log_evidence < 0 and not markov else 'Total weight'} of the evidence: {from_log(log_evidence)}"
 
 
 def _downwards(result: Posterior, numbers: Sequence[Entry]) -> list[list[Entry]]:

@@ -20,6 +20,7 @@ class ColumnCompiler:
         """By node and key: a column to add up over the cases, for each step whose result is no longer per case."""
         self._formulas: dict[str, tuple[str, Sequence[str]]] = {}
         self._layers: dict[str, int] = {}
+        self._names: dict[str, str] = {}
         for node, observed in cased.findings.items():
             self.cells[node] = {
                 key: self._indicator(key, observed) for key in cased.layout.keys(v for _, v in observed)
@@ -82,7 +83,7 @@ class ColumnCompiler:
         return self._define(balanced(terms, "+"), reads)
 
     def _define(self, formula: str, reads: Sequence[str]) -> str:
-        name = f"x{len(self._formulas)}"
+        name = self._names.setdefault(formula, f"x{len(self._names)}")
         self._formulas[name] = (formula, reads)
         self._layers[name] = 1 + max((self._layers.get(read, 0) for read in reads), default=0)
         return name

@@ -28,7 +28,10 @@ class Dialect:
 
     def position(self, values: Sequence[str], value: str) -> str:
         """The position of a text among `values`, counting from 1, or NULL."""
-        return f"list_position([{', '.join(map(self.string, values))}], {value})"
+        return self.position_among(list(map(self.string, values)), value)
+
+    def position_among(self, literals: Sequence[str], value: str) -> str:
+        return f"list_position([{', '.join(literals)}], {value})"
 
     def spread(self, columns: Mapping[str, Sequence[str]]) -> str:
         """Select items that make one row for each position in these lists of expressions."""
@@ -36,7 +39,8 @@ class Dialect:
 
     def as_text(self, cell: str) -> str:
         """The cell, with an apostrophe before it if a spreadsheet would run it as a formula."""
-        risky = f"ascii({cell}) IN ({', '.join(map(str, _FORMULA_STARTS))})"
+        # Not IN: DuckDB turns a long IN into a join, after which a file's rows no longer keep their order.
+        risky = f"{self.position_among(list(map(str, _FORMULA_STARTS)), f'ascii({cell})')} > 0"
         guarded = f"CASE WHEN try_cast({cell} AS DOUBLE) IS NULL THEN concat(chr(39), {cell}) ELSE {cell} END"
         return f"CASE WHEN {risky} THEN {guarded} ELSE {cell} END"
 
@@ -57,8 +61,8 @@ class SparkDialect(Dialect):
         # Spark replaces ${name} anywhere in a statement with a setting, so no dollar sign is written as one.
         return "'" + value.replace("\\", "\\\\").replace("'", "\\'").replace("$", "\\u0024") + "'"
 
-    def position(self, values: Sequence[str], value: str) -> str:
-        return f"nullif(array_position(array({', '.join(map(self.string, values))}), {value}), 0)"
+    def position_among(self, literals: Sequence[str], value: str) -> str:
+        return f"nullif(array_position(array({', '.join(literals)}), {value}), 0)"
 
     def spread(self, columns: Mapping[str, Sequence[str]]) -> str:
         arrays = ", ".join(f"array({', '.join(values)})" for values in columns.values())

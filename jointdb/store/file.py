@@ -38,7 +38,7 @@ _registry = threading.RLock()
 class Store:
     """An open store, shared by every `Database` of this process that names its file. Hold `lock` to use it."""
 
-    def __init__(self, path: Path | None, read_only: bool) -> None:
+    def __init__(self, path: Path | None, read_only: bool, create: bool = True) -> None:
         self.path, self.read_only = path, read_only
         self.lock = threading.RLock()
         self.catalogs: dict[str, Catalog] = {}
@@ -48,7 +48,7 @@ class Store:
         try:
             self._attach()
             with self.failures():
-                self._check_format()
+                self._check_format(create and not read_only)
         except BaseException:
             self._instance.close()
             raise
@@ -129,7 +129,7 @@ class Store:
                     raise StoreError(self._explain(str(error))) from None
                 time.sleep(0.05)
 
-    def _check_format(self) -> None:
+    def _check_format(self, create: bool) -> None:
         try:
             revisions = self._instance.execute(f"FROM {ALIAS}._jointdb.alembic_version").fetchall()
         except duckdb.CatalogException:
@@ -137,7 +137,7 @@ class Store:
         found = int(revisions[0][0]) if len(revisions) == 1 and revisions[0][0].isdecimal() else None
         if found is None or found > FORMAT:
             raise StoreError(f"{self.path} was written by a newer release of jointdb; upgrade jointdb to open it.")
-        if found < FORMAT and self.read_only:
+        if found == 0 and not create:
             raise StoreError(
                 f"{self.path} is a DuckDB file, but not a jointdb store. Load a model into it, or use --db."
             )
@@ -159,11 +159,11 @@ class Store:
             return f"{place} was written by a newer release of DuckDB; upgrade jointdb to open it."
         if re.search("Corrupt|checksum|Serialization|Could not read (all|enough) bytes", message):
             return f"{place} is damaged; restore it from a backup, or load the models into a new store. ({detail})"
-        return f"{place} cannot be read or written, and its models are unchanged. ({detail})"
+        return f"{place} cannot be read or written; no model is left half changed. ({detail})"
 
 
-def open_store(path: str | os.PathLike[str] | None, read_only: bool) -> Store:
-    """The store at `path`, made if it is missing and `read_only` is false; with no path, a new one in memory."""
+def open_store(path: str | os.PathLike[str] | None, read_only: bool, create: bool) -> Store:
+    """The store at `path`, which `create` makes if need be, unless `read_only`; with no path, a new one in memory."""
     if path is None or path == ":memory:":
         return Store(None, read_only=False)
     file = Path(path).expanduser().resolve()
@@ -174,12 +174,12 @@ def open_store(path: str | os.PathLike[str] | None, read_only: bool) -> Store:
             store._users += 1
             return store
         if not file.exists():
-            if read_only:
+            if read_only or not create:
                 raise StoreError(
                     f"There is no store at {path}. Make one with `jointdb load`, or name another with --db."
                 )
             _create(file)
-        _open_stores[file] = Store(file, read_only)
+        _open_stores[file] = Store(file, read_only, create)
         return _open_stores[file]
 
 

@@ -42,7 +42,7 @@ def most_likely(context: Context, variables: Sequence[str], findings: Findings, 
         total = whole.weights[plan.root][0] * whole.scale
         rows = _exactly(rows, [weight / total for weight in _exact_weights(context, problem, found)])
     names = tuple(problem.variables[target].name for target in problem.targets)
-    return Posterior(names, labels, rows, log_total, complete=False)
+    return Posterior(names, labels, rows, log_total, complete=False, markov=problem.markov)
 
 
 def _explanations(context: Context, problem: Problem, top: int) -> list[tuple[tuple[int, ...], float]]:

@@ -41,6 +41,10 @@ class Problem:
     def sizes(self) -> list[int]:
         return [len(variable.states) for variable in self.variables]
 
+    @cached_property
+    def markov(self) -> bool:
+        return any(isinstance(f.origin, StoredTable) and not f.origin.defines for f in self.factors)
+
     @property
     def shapes(self) -> list[Shape]:
         return [factor.shape for factor in self.factors]

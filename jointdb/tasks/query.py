@@ -63,7 +63,7 @@ def solve_marginals(context: Context, problem: Problem, exact: bool = False) -> 
         node = nodes.get(target, plan.root)
         posterior = _posterior(problem, solution, node, (target,), 0, wholes.get(node), evidence)
         posteriors[problem.variables[target].name] = posterior
-    return Marginals(posteriors, evidence)
+    return Marginals(posteriors, evidence, problem.markov)
 
 
 def _posterior(
@@ -99,4 +99,4 @@ def _posterior(
     labels = tuple(variable.states for variable in variables)
     rows = [Row(tuple(map(tuple.__getitem__, labels, states)), *numbers[states]) for states in sorted(numbers)]
     names = tuple(variable.name for variable in variables)
-    return Posterior(names, labels, rows, evidence, names[:conditions])
+    return Posterior(names, labels, rows, evidence, names[:conditions], markov=problem.markov)

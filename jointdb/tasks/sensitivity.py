@@ -35,4 +35,4 @@ def sensitivity(context: Context, target: str, findings: Findings) -> Sensitivit
     ranked = context.engine.fetch(_INFORMATION.format(table=table))
     bits = {context.catalog.variables[v].name: value if value > 1e-14 else 0.0 for v, value in ranked}
     entropy = sum(-row.p * row.log_p / math.log(2) for row in posterior.rows if row.p > 0)
-    return Sensitivity(posterior.variables[0], bits, entropy, posterior.log_evidence)
+    return Sensitivity(posterior.variables[0], bits, entropy, posterior.log_evidence, posterior.markov)

@@ -34,6 +34,7 @@ class Distinct:
     """A table of `id`, `n` (how often the row occurs) and the codes."""
 
     engine: Engine
+    dialect: Dialect
     table: str
     rows: int
     total: float
@@ -50,9 +51,9 @@ class Distinct:
         return {column: max(1, sum(map(math.sqrt, shares)) ** 2) for column, shares in self.shares.items()}
 
     def where(self, condition: str, columns: Collection[int]) -> "Distinct":
-        """The rows that meet a condition, with only these columns."""
+        """The rows (known as `d`) that meet a condition, with only these columns."""
         sizes = {column: size for column, size in self.sizes.items() if column in columns}
-        rows = f"SELECT id, n, {code_columns(sorted(sizes))} FROM {self.table} WHERE {condition}"
+        rows = f"SELECT id, n, {code_columns(sorted(sizes))} FROM {self.table} AS d WHERE {condition}"
         return _described(self.engine, self.engine.keep(rows), sizes)
 
 
@@ -112,13 +113,13 @@ def distinct_cases(cases: CaseTable, observed: Observed, count: Column | None = 
     return distinct
 
 
-def assumed(engine: Engine, table: str, observed: Observed) -> Distinct:
+def assumed(cases: CaseTable, table: str, observed: Observed) -> Distinct:
     """A typical case table, for SQL that is printed rather than run."""
     shares = {
         position: [_ASSUMED_BLANKS, *[(1 - _ASSUMED_BLANKS) / size] * size]
         for position, size in _sizes(observed).items()
     }
-    guess = Distinct(engine, table, _ASSUMED_CASES, _ASSUMED_CASES, shares)
+    guess = Distinct(cases.engine, cases.dialect, table, _ASSUMED_CASES, _ASSUMED_CASES, shares)
     return replace(guess, rows=round(min(_ASSUMED_CASES, math.prod(guess.patterns.values()))))
 
 
@@ -147,18 +148,18 @@ def _described(engine: Engine, table: str, sizes: Mapping[int, int]) -> Distinct
         column: [] if UNKNOWN in counts[column] else [counts[column].get(at, 0) / (rows or 1) for at in range(size + 1)]
         for column, size in sizes.items()
     }
-    return Distinct(engine, table, rows, total, shares)
+    return Distinct(engine, engine.dialect, table, rows, total, shares)
 
 
 def _unknown_state(cases: CaseTable, column: Column, variable: Variable) -> str:
-    place, value = _first(cases, column, f"{code(column, variable, cases.engine.dialect)} = {UNKNOWN}")
+    place, value = _first(cases, column, f"{code(column, variable, cases.dialect)} = {UNKNOWN}")
     hint = names.hint(value, variable.states)
     return f'{place}: "{value}" in the column {column.name} is no state of {variable.name}. {hint}'
 
 
 def _first(cases: CaseTable, column: Column, condition: str) -> tuple[str, str]:
     """The place and value of the first cell that meets a condition. Rows in a cluster have no order, so no place."""
-    dialect = cases.engine.dialect
+    dialect = cases.dialect
     number = "row_number() OVER ()" if dialect is DUCKDB else "0"
     cells = f"SELECT {number} AS place, {column.text(dialect)} AS cell, {condition} AS bad FROM {cases.source}"
     [(row, value)] = cases.engine.fetch(f"SELECT place, cell FROM ({cells}) AS cells WHERE bad ORDER BY 1, 2 LIMIT 1")

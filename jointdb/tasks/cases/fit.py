@@ -140,7 +140,7 @@ def _counts(catalog: Catalog, distinct: Distinct, complete: str) -> tuple[Counts
         cells[str(table.id)] = balanced(terms, "+")
     seen: dict[int, dict[int, float]] = defaultdict(dict)
     in_complete: dict[int, dict[int, float]] = defaultdict(dict)
-    spread = distinct.engine.dialect.spread({"table_id": list(cells), "cell": list(cells.values())})
+    spread = distinct.dialect.spread({"table_id": list(cells), "cell": list(cells.values())})
     query = (
         f"SELECT table_id, cell, sum(n), sum(whole) FROM (SELECT n, CASE WHEN {complete} THEN n ELSE 0e0 END AS whole, "
         f"{spread} FROM {distinct.table}) AS cells WHERE cell IS NOT NULL AND n > 0 GROUP BY table_id, cell"

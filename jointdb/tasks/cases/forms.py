@@ -47,7 +47,7 @@ def plan_pass(
     problem: Problem, distinct: Distinct, arithmetic: Arithmetic, backward: bool = False, repeats: int = 1
 ) -> Pass:
     """The cheaper form for these cases. `repeats` is how often the pass may be run."""
-    dialect, cases = distinct.engine.dialect, max(1, min(distinct.rows, _BLOCK_CASES))
+    dialect, cases = distinct.dialect, max(1, min(distinct.rows, _BLOCK_CASES))
     blocks = max(1, distinct.rows / cases)
     columns, cost = None, 0.0
     if arithmetic is DOUBLES:
@@ -69,7 +69,7 @@ def plan_pass(
 def _in_columns(problem: Problem, distinct: Distinct, backward: bool) -> Pass | None:
     """The plan for the column form, unless its statement would be too long or too deep."""
     space = Space(problem.sizes, 1000, dict.fromkeys(distinct.shares, 1000), lists=False)
-    most = distinct.engine.dialect.most_terms
+    most = distinct.dialect.most_terms
     try:
         rough = _build(problem, distinct, space, backward, 0, in_columns=True)
         if _terms(rough.cased) > 4 * most:
@@ -164,7 +164,7 @@ def constant_source(context: Context, distinct: Distinct, table: str) -> Callabl
 def blocks(context: Context, distinct: Distinct, cased: CasePlan) -> Iterator[str]:
     """FROM items that divide the cases, so that the largest step for each part fits in memory."""
     size = distinct.rows if cased.in_columns else _block_size(cased.plan)
-    if distinct.engine.dialect is not DUCKDB or distinct.rows <= size:
+    if distinct.dialect is not DUCKDB or distinct.rows <= size:
         yield distinct.table
         return
     for start in range(0, distinct.rows, size):

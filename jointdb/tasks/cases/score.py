@@ -29,8 +29,9 @@ class Scored:
     """A SELECT of every case with its scores."""
 
     sql: str
+    names: list[str]
     header: list[str]
-    """The columns' names, some of which SQL may have had to change."""
+    """The names for a CSV file, where the input's own need not be distinct."""
 
 
 def score(context: Context, cases: CaseTable, targets: Sequence[str]) -> Scored:
@@ -59,8 +60,8 @@ def score(context: Context, cases: CaseTable, targets: Sequence[str]) -> Scored:
 def score_sql(context: Context, cases: CaseTable, targets: Sequence[str]) -> str:
     """SQL that scores a table with these columns. The weights are written into it, so it needs no store."""
     positions, observed = _roles(context, cases, targets)
-    dialect = cases.engine.dialect
-    distinct = assumed(cases.engine, "distinct_cases", observed)
+    dialect = cases.dialect
+    distinct = assumed(cases, "distinct_cases", observed)
     note = "The distinct findings. A code is 0 for a blank, 1 for the variable's first state, and so on"
     relations = [Relation(distinct.table, distinct_sql(cases.source, observed, dialect, printed=True), note=note)]
     posteriors = []
@@ -113,11 +114,12 @@ def _posteriors(context: Context, problem: Problem, distinct: Distinct) -> str:
     """
     parts = _run(context, problem, distinct, DOUBLES)
     if not problem.cannot_underflow:
-        done = balanced([f"SELECT id FROM {part}" for part in parts], "UNION ALL")
+        done = balanced(parts, "UNION ALL")
         [(count,)] = distinct.engine.fetch(f"SELECT count(*) FROM ({done}) AS done")
         if count < distinct.rows:
-            parts += _run(context, problem, distinct.where(f"id NOT IN ({done})", distinct.shares), LOGS)
-    return f"({balanced([f'SELECT * FROM {part}' for part in parts], 'UNION ALL')})"
+            left = distinct.where(f"NOT EXISTS (SELECT 1 FROM ({done}) AS done WHERE done.id = d.id)", distinct.shares)
+            parts += _run(context, problem, left, LOGS)
+    return f"({balanced(parts, 'UNION ALL')})"
 
 
 def _run(context: Context, problem: Problem, distinct: Distinct, arithmetic: Arithmetic) -> list[str]:
@@ -125,10 +127,11 @@ def _run(context: Context, problem: Problem, distinct: Distinct, arithmetic: Ari
     table = forms.shared_nodes(context, found, context.cells(), arithmetic)
     weights = forms.fetch_nodes(context, table, found.cased.constants) if found.cased.in_columns else {}
     constant = str if found.cased.in_columns else forms.constant_source(context, distinct, table)
-    return [
+    kept = [
         distinct.engine.keep(Program(_relations(problem, found, arithmetic, block, weights, constant)))
         for block in forms.blocks(context, distinct, found.cased)
     ]
+    return [f"SELECT * FROM {table} WHERE log_evidence IS NOT NULL" for table in kept]
 
 
 def _relations(
@@ -158,12 +161,13 @@ def _relations(
         scale = "top" if arithmetic is LOGS else scale
     named = ", ".join(f"{cell} AS q{at}" for at, cell in enumerate(cells))
     shares = ", ".join(f"q{at} / total AS p{at}" for at in range(len(cells)))
+    # A WHERE on the total would be pushed down by Spark, which expands every layer into it.
+    total = f"CASE WHEN {balanced(cells, '+')} > {double(math.exp(LEAST_SAFE_LOG))} THEN {balanced(cells, '+')} END"
     sql = (
         f"SELECT id, ln(total) + scale + {double(problem.log_scale)} AS log_evidence, {shares} FROM (\n"
-        f"SELECT id, {scale} AS scale, {balanced(cells, '+')} AS total, {named} FROM {source} AS cells\n"
-        f") AS weights WHERE total > {double(math.exp(LEAST_SAFE_LOG))}"
+        f"SELECT id, {scale} AS scale, {total} AS total, {named} FROM {source} AS cells\n) AS weights"
     )
-    note = f"The posterior of {problem.variables[target].name} for each possible case"
+    note = f"The posterior of {problem.variables[target].name} for each case, or NULL if it is impossible"
     cost = sum(node.cost for node in cased.plan.nodes) * cased.in_columns
     return [*relations, Relation(f"target_{target}", sql, (reads,), note=note, cost=cost)]
 
@@ -176,7 +180,7 @@ def _inline(weights: Mapping[int, float], dialect: Dialect) -> str:
 
 def _scores_sql(context: Context, targets: Sequence[int], distinct: Distinct, posteriors: Sequence[str]) -> str:
     """For each distinct case: its packed codes `k0`, `k1`, ..., and the new columns `s0`, `s1`, ..."""
-    dialect, outputs = distinct.engine.dialect, []
+    dialect, outputs = distinct.dialect, []
     for at, target in enumerate(targets):
         states = context.catalog.variables[target].states
         shares = [f"t{at}.p{state}" for state in range(len(states))]
@@ -184,8 +188,8 @@ def _scores_sql(context: Context, targets: Sequence[int], distinct: Distinct, po
         best = " ".join(f"WHEN {p} >= {top} THEN {dialect.string(s)}" for p, s in zip(shares, states, strict=True))
         outputs += [*shares, f"CASE {best} END"]
     blank = " AND ".join(f"({word}) = 0" for word in words(distinct.sizes))
-    certain = "" if context.catalog.potentials else f"WHEN {blank} THEN 0e0 "
-    outputs.append(f"CASE {certain}WHEN t0.id IS NULL THEN CAST('-inf' AS DOUBLE) ELSE t0.log_evidence END")
+    certain = "false" if context.catalog.potentials else blank
+    outputs.append(f"CASE WHEN {certain} THEN 0e0 ELSE coalesce(t0.log_evidence, CAST('-inf' AS DOUBLE)) END")
     items = [f"{word} AS k{at}" for at, word in enumerate(words(distinct.sizes))]
     items += [f"{output} AS s{at}" for at, output in enumerate(outputs)]
     joins = "".join(f"\nLEFT JOIN {table} AS t{at} ON t{at}.id = d.id" for at, table in enumerate(posteriors))
@@ -195,7 +199,7 @@ def _scores_sql(context: Context, targets: Sequence[int], distinct: Distinct, po
 def _joined(
     context: Context, cases: CaseTable, observed: Observed, targets: Sequence[int], scores: str, strict: bool
 ) -> Scored:
-    dialect, added = cases.engine.dialect, []
+    dialect, added = cases.dialect, []
     for variable in map(context.catalog.variables.__getitem__, targets):
         added += [*(f"P({variable.name}={state})" for state in variable.states), f"best({variable.name})"]
     added.append("log_evidence")
@@ -214,4 +218,4 @@ def _joined(
         f"FROM (SELECT {place}{coded(observed, dialect, strict)}, {carried} FROM {cases.source}) AS c\n"
         f"JOIN {scores} AS s ON {' AND '.join(f'{word} = s.k{at}' for at, word in enumerate(packed))}{order}"
     )
-    return Scored(sql, written + names[len(written) :])
+    return Scored(sql, names, written + names[len(written) :])

@@ -14,11 +14,12 @@ from jointdb.engines.duck import DuckEngine
 from jointdb.engines.rows import Rows
 from jointdb.errors import InputError, Notify
 from jointdb.formats import case_files
+from jointdb.formats.endings import PARQUET, WORKBOOKS
 from jointdb.sql.coding import Column, Holds
+from jointdb.sql.dialect import DUCKDB
 from jointdb.sql.text import identifier, string
 from jointdb.tasks.cases.table import CaseTable
 
-_PARQUET = (".parquet", ".pq")
 _INTEGER = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?")
 
 
@@ -39,7 +40,7 @@ def open_cases(
     path = Path(cases)
     if not path.exists():
         return _typed(engine, str(cases), _stored_table(engine, str(cases)))
-    if path.is_dir() or path.suffix.lower() in _PARQUET:
+    if path.is_dir() or path.suffix.lower() in PARQUET:
         pattern = glob.escape(str(path.resolve())) + "/**/*.parquet" * path.is_dir()
         return _typed(engine, path.name, f"read_parquet({string(pattern)}, hive_partitioning = {path.is_dir()})")
     return _text_file(engine, path, variables, notify, tidy)
@@ -69,7 +70,7 @@ def _typed(engine: DuckEngine, label: str, source: str, written: Sequence[object
         Column(str(name), identifier(sql_name), _holds(kind))
         for name, (sql_name, kind, *_) in zip(written, described, strict=True)
     ]
-    return CaseTable(engine, label, source, columns)
+    return CaseTable(engine, DUCKDB, label, source, columns)
 
 
 def _holds(kind: str) -> Holds:
@@ -80,7 +81,10 @@ def _holds(kind: str) -> Holds:
 
 def _text_file(engine: DuckEngine, path: Path, variables: Collection[str], notify: Notify, tidy: bool) -> CaseTable:
     """DuckDB reads only tidy CSV, so that it never has to guess. A large file is first tried as it is."""
-    head = case_files.read_head(path, variables)
+    label, is_workbook = path.name, path.suffix.lower() in WORKBOOKS
+    if is_workbook:
+        case_files.write_sheet(path, path := engine.scratch_file(".csv"))
+    head = case_files.read_head(path, label, variables)
     holds = Holds.DECIMAL_COMMAS if head.delimiter == ";" else Holds.TEXT
     columns = [Column(name, f"c{at}", holds) for at, name in enumerate(head.header)]
 
@@ -95,10 +99,10 @@ def _text_file(engine: DuckEngine, path: Path, variables: Collection[str], notif
     def tidied() -> CaseTable:
         copy = engine.scratch_file(".csv")
         case_files.write_tidy(path, head, copy, notify)
-        return CaseTable(engine, path.name, reading(copy, ",", 0), columns)
+        return CaseTable(engine, DUCKDB, label, reading(copy, ",", 0), columns)
 
-    if not tidy and not head.direct:
-        raise InputError(f"{path.name} is not UTF-8 CSV, so plain SQL cannot read it. Save it as that, or as Parquet.")
+    if not tidy and (is_workbook or not head.direct):
+        raise InputError(f"{label} is not plain UTF-8 CSV, so SQL cannot read it. Save it as that, or as Parquet.")
     if tidy and (head.small or not head.direct):
         return tidied()
-    return CaseTable(engine, path.name, reading(path, head.delimiter, head.rows), columns, tidied)
+    return CaseTable(engine, DUCKDB, label, reading(path, head.delimiter, head.rows), columns, tidied)

@@ -38,7 +38,7 @@ def states_in(cases: CaseTable, columns: Mapping[str, Column], rows: int | None)
     """The states that each column holds (in its first `rows`), sorted, so that the order of the rows plays no part."""
     if not columns:
         return {}
-    dialect, names = cases.engine.dialect, list(columns)
+    dialect, names = cases.dialect, list(columns)
     spread = dialect.spread(
         {"col": list(map(str, range(len(names)))), "cell": [c.text(dialect) for c in columns.values()]}
     )

@@ -9,6 +9,7 @@ from jointdb.engines.protocol import Engine
 from jointdb.errors import InputError, Notify, listing
 from jointdb.formats.output import from_text
 from jointdb.sql.coding import Column
+from jointdb.sql.dialect import Dialect
 
 _NEAR_MISS = 0.8
 
@@ -16,6 +17,8 @@ _NEAR_MISS = 0.8
 @dataclass(frozen=True)
 class CaseTable:
     engine: Engine
+    dialect: Dialect
+    """The engine's, except when SQL is printed for another."""
     label: str
     """What to call it in a message."""
     source: str

@@ -1,0 +1,177 @@
+"""The scoring and fitting tests again, on real Spark."""
+
+import gc
+import os
+import random
+import shutil
+import socket
+import subprocess
+import sys
+
+import duckdb
+import pytest
+
+import jointdb
+from tests.strategies import EXTREME, ORDINARY, random_spec, to_network
+from tests.tasks.test_cases_against_oracle import check_one_em_step, check_scores, random_cases
+
+pytestmark = pytest.mark.timeout(600)
+LOOPBACK = {**os.environ, "SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_HOSTNAME": "127.0.0.1"}
+
+
+@pytest.fixture(scope="module")
+def installed():
+    pytest.importorskip("pyspark", reason='Spark is not installed: pip install ".[spark]"')
+    if not shutil.which("java"):
+        pytest.skip("Spark needs Java")
+
+
+@pytest.fixture(scope="module")
+def connect_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
+@pytest.fixture(scope="module")
+def spark(installed, connect_port, tmp_path_factory):
+    """A local[2] session, which also serves Spark Connect."""
+    from pyspark.sql import SparkSession
+
+    settings = {
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.host": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.log.level": "ERROR",
+        "spark.sql.shuffle.partitions": "2",
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
+        "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
+        "spark.connect.grpc.binding.address": "127.0.0.1",
+        "spark.connect.grpc.binding.port": str(connect_port),
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+    yield session
+    session.stop()
+
+
+@pytest.fixture(params=["columns", "joins"])
+def form(request, monkeypatch):
+    if request.param == "joins":
+        monkeypatch.setattr("jointdb.sql.dialect.SparkDialect.most_terms", -1)
+
+
+def leftovers(spark):
+    return len(spark.sparkContext._jsc.getPersistentRDDs()), [
+        t.name for t in spark.catalog.listTables() if t.isTemporary
+    ]
+
+
+def jointdb_process(*words, status=0, env=LOOPBACK):
+    done = subprocess.run(
+        [sys.executable, "-m", "jointdb", *words], capture_output=True, text=True, timeout=500, env=env
+    )
+    assert done.returncode == status, done.stderr[-2000:]
+    return done
+
+
+def scores_in(path):
+    with duckdb.connect() as plain:
+        return plain.execute(
+            'SELECT pump, "P(Bearing=ok)", log_evidence FROM query_table(?) ORDER BY 1', [path]
+        ).fetchall()
+
+
+def assert_same_scores(path, expected_path):
+    for found, expected in zip(scores_in(path), scores_in(expected_path), strict=True):
+        assert found[0] == expected[0]
+        assert found[1:] == pytest.approx(expected[1:], abs=1e-12)
+
+
+@pytest.mark.parametrize(("seed", "weights"), [(3, ORDINARY), (8, EXTREME), (5, EXTREME)])
+def test_scores_and_printed_sql_match_the_oracle(db, spark, form, tmp_path, seed, weights):
+    chance = random.Random(seed)
+    spec = random_spec(chance, 5, weights)
+    model = db.save("m", to_network(spec))
+    columns, cases = random_cases(chance, spec, path := tmp_path / "cases.csv", hidden=0.1)
+    frame = spark.read.csv(str(path), header=True)
+    scored = model.score(frame, columns[-1:])
+    check_scores(spec, columns[-1:], cases, scored.columns, scored.collect())
+    frame.createOrReplaceTempView("cases")
+    printed = spark.sql(model.score(path, columns[-1:], sql=True, dialect="spark"))
+    check_scores(spec, columns[-1:], cases, printed.columns, printed.collect())
+    spark.catalog.dropTempView("cases")
+
+
+def test_each_em_iteration_is_the_textbook_one(db, spark, form, tmp_path):
+    chance = random.Random(4)
+    spec = random_spec(chance, 3, kinds=["bayes"])
+    _, cases = random_cases(chance, spec, path := tmp_path / "cases.csv", hidden=0)
+    check_one_em_step(db, cases, spark.read.csv(str(path), header=True), spec)
+
+
+def test_counts_from_typed_columns_match_duckdb(db, spark):
+    rows = "VALUES (true, 1.0e0, 'it`s {a}', 3), (false, 2.0e0, '${x}', 1), (true, 2.0e0, 'b', 2)".replace(
+        "$", "$' || '"
+    )
+    query = f"SELECT * FROM ({rows}) AS t(A, B, C, n)"
+    fitted = [
+        db.fit(cases, [("A", "B"), ("B", "C")], name, count="n").network()
+        for name, cases in {"here": db.sql(query), "there": spark.sql(query)}.items()
+    ]
+    assert fitted[0] == fitted[1]
+    assert fitted[1].states == {"A": ("False", "True"), "B": ("1", "2"), "C": ("${x}", "b", "it`s {a}")}
+
+
+def test_nothing_is_left_behind_after_success_or_failure(db, cold, spark, tmp_path):
+    gc.collect()
+    before = leftovers(spark)
+    cold.score(spark.sql("SELECT 'Yes' AS Sneezed"), "Cold", out=str(tmp_path / "out.parquet"))
+    with pytest.raises(
+        jointdb.InputError, match=r'"Yess" in the column Sneezed is no state of Sneezed\. Did you mean Yes'
+    ):
+        cold.score(spark.sql("SELECT 'Yess' AS Sneezed"), "Cold")
+    db.fit(
+        spark.sql("SELECT * FROM VALUES ('Yes', NULL), ('No', 'No') AS t(Cold, Sneezed)"), cold, "m", max_iterations=1
+    )
+    after = leftovers(spark)
+    assert after[0] <= before[0]
+    assert after[1] == []
+
+
+def test_the_plan_runs_no_python(cold, spark):
+    scored = cold.score(spark.sql("SELECT 'Yes' AS Sneezed"), "Cold")
+    assert "Python" not in scored._jdf.queryExecution().executedPlan().toString()
+    assert scored.collect()[0]["P(Cold=Yes)"] == pytest.approx(86 / 113)
+
+
+def test_tables_in_the_catalogue_and_no_overwriting(pump, spark, folder):
+    spark.read.csv(str(folder / "pump/cases.csv"), header=True).write.saveAsTable("inspections")
+    pump.score("inspections", "Bearing", out="scored", spark=spark)
+    assert spark.table("scored").count() == 12
+    with pytest.raises(jointdb.JointDBError, match="already exists"):
+        pump.score("inspections", "Bearing", out="inspections", spark=spark)
+
+
+def test_spark_connect(spark, connect_port, run, folder):
+    run("score ./pump pump/cases.csv --target Bearing -o here.csv")
+    url, out = f"sc://127.0.0.1:{connect_port}", str(folder / "there.csv")
+    jointdb_process("score", "./pump", str(folder / "pump/cases.csv"), "--target", "Bearing", "-o", out, "--spark", url)
+    assert_same_scores("there.csv/*.csv", "here.csv")
+
+
+def test_a_cluster_of_two_executors(installed, run):
+    run("score ./pump pump/cases.csv --target Bearing -o here.parquet")
+    cluster = ["--spark", "local-cluster[2,1,1024]"]
+    jointdb_process("score", "./pump", "pump/cases.csv", "--target", "Bearing", "-o", "there.parquet", *cluster)
+    assert_same_scores("there.parquet/*.parquet", "here.parquet")
+
+
+def test_without_java_the_message_says_so(installed, folder):
+    words = ["score", "./pump", "pump/cases.csv", "--target", "Bearing", "-o", "x.parquet", "--spark", "local"]
+    assert "needs Java" in jointdb_process(*words, status=1, env={**LOOPBACK, "JAVA_HOME": str(folder)}).stderr
+
+
+def test_without_the_extra_the_message_says_what_to_install(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyspark.sql", None)
+    assert '".[spark]"' in run("score ./pump pump/cases.csv --target Bearing -o x.parquet --spark local", 1).stderr
