@@ -5,6 +5,7 @@ import datetime
 import pytest
 
 import jointdb
+from tests.adhoc.comparing import literally
 from tests.conftest import SAMPLES
 
 
@@ -98,7 +99,7 @@ def test_rows_serve_as_cases(db, cold):
 def test_working_tables_go_with_their_rows(db, cold):
     def working_tables():
         db.list()  # Tables are dropped at the end of the next piece of work.
-        return db.sql("SELECT count(*) FROM duckdb_tables() WHERE database_name = 'memory'").fetchall()
+        return literally(db, "SELECT table_name FROM duckdb_tables() WHERE database_name = 'memory'")
 
     db.sql("SELECT sum(p) FROM cold.joint")
     before = working_tables()
