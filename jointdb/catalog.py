@@ -71,6 +71,8 @@ class Catalog:
     name: str
     variables: tuple[Variable, ...]
     tables: tuple[StoredTable, ...]
+    order: Sequence[tuple[int, int]] = ()
+    """For a tangled model, a good order in which to multiply all its tables: see `planning.anneal.Pairs`."""
 
     @cached_property
     def positions(self) -> dict[str, int]:

@@ -88,5 +88,5 @@ def step_form(request, monkeypatch):
     if request.param == "lists":
         for name in ("_OWN_STATEMENT", "_PACK", "_PAIR"):
             monkeypatch.setattr(f"jointdb.planning.cost.{name}", 0)
-        monkeypatch.setattr("jointdb.planning.order._TRIAL_COST_PER_FACTOR", 1)
+        monkeypatch.setattr("jointdb.planning.order._SEARCH_COST_PER_FACTOR", 1)
         monkeypatch.setattr("jointdb.planning.anneal._MOVE_COST", 10)

@@ -17,7 +17,7 @@ Pairs = Sequence[tuple[int, int]]
 _GRAIN = 6
 """Bits for each doubling of size."""
 _SIZES = [2 ** (count / _GRAIN) for count in range(300 * _GRAIN)]
-_MOVE_COST = 5_000
+_MOVE_COST = 4_000
 _SHARE = 0.25
 """The share of a plan's estimated time that is spent on annealing it."""
 _MOST_MOVES = 1_200_000
@@ -30,12 +30,18 @@ def total_cost(shapes: Sequence[Shape], space: Space, outputs: frozenset[int], p
 
 
 def anneal(
-    shapes: Sequence[Shape], space: Space, outputs: frozenset[int], pairs: Pairs, cost: float, passes: float
+    shapes: Sequence[Shape],
+    space: Space,
+    outputs: frozenset[int],
+    pairs: Pairs,
+    cost: float,
+    passes: float,
+    most_moves: int = _MOST_MOVES,
 ) -> Pairs:
     """An order that costs no more than `pairs`. Rounds grow longer for as long as the plan's cost justifies them."""
     chance = random.Random(0)
     moves, sweeps = 0, 4
-    while (budget := min(cost * passes * _SHARE / _MOVE_COST, _MOST_MOVES) - moves) > 2 * len(pairs):
+    while (budget := min(cost * passes * _SHARE / _MOVE_COST, most_moves) - moves) > 2 * len(pairs):
         tree = _Tree(shapes, space, outputs, pairs)
         tree.reprice()
         steps = tree.costly_steps(cost * _NEGLIGIBLE)
@@ -71,6 +77,7 @@ class _Tree:
         variables = _masks({v for shape in shapes for v in shape.scope}, space.sizes)
         columns = _masks({column for shape in shapes for column in shape.findings}, space.patterns)
         self.leaves, self.cases, self.lists = len(shapes), space.cases, space.lists
+        self.both_ways = space.both_ways
         self.children = [(-1, -1)] * len(shapes) + list(pairs)
         self.scope = [sum(variables[v] for v in shape.scope) for shape in shapes]
         self.findings = [sum(columns[column] for column in shape.findings) for shape in shapes]
@@ -110,12 +117,14 @@ class _Tree:
         self, left: int, other_scope: int, other_rows: float, other_density: float, scope: int, findings: int
     ) -> tuple[float, float, float]:
         """The cost, rows and density of the step that multiplies node `left` by another operand."""
-        size = _size(scope)
+        size, whole = _size(scope), _size(self.scope[left] | other_scope)
         cells = size * min(self.cases, _size(findings)) if findings else size
-        summed = _size(self.scope[left] | other_scope) / size
-        cost, density, _ = price(
-            self.rows[left], self.density[left], other_rows, other_density, cells, summed, self.lists
-        )
+        rows, own_density, lists = self.rows[left], self.density[left], self.lists
+        cost, density, _ = price(rows, own_density, other_rows, other_density, cells, whole / size, lists)
+        if self.both_ways:  # What comes down from outside a sparse step need not be sparse.
+            own, other = _size(self.scope[left]), _size(other_scope)
+            cost += price(cells, 1, other_rows, other_density, own, whole / own, lists)[0]
+            cost += price(cells, 1, rows, own_density, other, whole / other, lists)[0]
         return cost, cells * density, density
 
     def reprice(self) -> float:

@@ -1,42 +1,48 @@
 """Choosing the order of the forward pass."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import cotengrust
 
 from jointdb.planning.anneal import Pairs, anneal, total_cost
+from jointdb.planning.elimination import by_elimination
 from jointdb.planning.plan import NOTHING, Plan, Shape, Space
 
-_TRIAL_COST_PER_FACTOR = 8_000
-_SEARCH_SHARE = 0.08
-"""The share of a plan's estimated time that is spent on greedy trials."""
-_MOST_TRIALS = 128
-_MOST_SEARCH = 1e9
+_SEARCH_COST_PER_FACTOR = 150_000
+"""Below this cost for each factor, a plan runs in less time than a better one would take to find."""
+_PRODUCT_COST = 15
+_TRIALS = 8
+_POLISH = 0.15
+"""How much of the usual annealing a stored order still gets."""
+_PASSES_IN_A_LIFETIME = 100
+_MOST_MOVES_AT_LOAD = 120_000
 
 
-def plan_sum(shapes: Sequence[Shape], space: Space, keep: Iterable[int], first: Pairs = (), passes: float = 1) -> Plan:
+def plan_sum(
+    shapes: Sequence[Shape], space: Space, keep: Iterable[int], first: Pairs = (), passes: float = 1, known: Pairs = ()
+) -> Plan:
     """Multiply all the factors, and sum out every variable but `keep`.
 
     The factors paired in `first` are multiplied before all else. `passes` says how many times over the plan will be
-    run, and so how much search is worth while.
+    run, and so how much search is worth while. `known` is an order of these factors that was found earlier.
     """
     builder = _Builder(shapes, space, frozenset(keep), passes)
     paired = {factor for pair in first for factor in pair}
     nodes = [builder.join(*pair) for pair in first]
     nodes += [builder.reduce(factor) for factor in range(len(shapes)) if factor not in paired]
-    return builder.finish(builder.contract(nodes))
+    return builder.finish(builder.contract(nodes, known))
 
 
-def plan_max(shapes: Sequence[Shape], space: Space, maximised: frozenset[int]) -> Plan:
+def plan_max(shapes: Sequence[Shape], space: Space, maximised: frozenset[int], known: Pairs = ()) -> Plan:
     """Sum out every variable but `maximised`, and only then maximise over those."""
     builder = _Builder(shapes, space, maximised, passes=1)
     nodes = [builder.contract([builder.reduce(factor) for factor in group]) for group in _linked(shapes, maximised)]
     builder.plan.first_max = len(builder.plan.nodes)
     builder.plan.space = Space(space.sizes, lists=False)
     builder.keep = NOTHING
-    root = builder.contract([builder.reduce(node) for node in nodes])
+    root = builder.contract([builder.reduce(node) for node in nodes], known if len(nodes) == len(shapes) else ())
     return builder.finish(root if root >= builder.plan.first_max else builder.join(root, builder.plan.unit))
 
 
@@ -80,7 +86,7 @@ class _Builder:
         private = any(self.holders[v] == 1 and v not in self.keep for v in self.plan.nodes[node].scope)
         return self.join(node, self.plan.unit) if private else node
 
-    def contract(self, nodes: list[int]) -> int:
+    def contract(self, nodes: list[int], known: Pairs = ()) -> int:
         """Multiply these nodes into one."""
         if len(nodes) < 2:
             return nodes[0] if nodes else self.plan.unit
@@ -88,7 +94,7 @@ class _Builder:
         inside = Counter(variable for shape in shapes for variable in shape.scope)
         outputs = frozenset(v for v, count in inside.items() if v in self.keep or self.holders[v] > count)
         nodes = list(nodes)
-        for left, right in _search(shapes, self.plan.space, outputs, self.passes):
+        for left, right in _search(shapes, self.plan.space, outputs, self.passes, known):
             nodes.append(self.join(nodes[left], nodes[right]))
         return nodes[-1]
 
@@ -97,22 +103,72 @@ class _Builder:
         return self.plan
 
 
-def _search(shapes: Sequence[Shape], space: Space, outputs: frozenset[int], passes: float) -> Pairs:
+def _search(shapes: Sequence[Shape], space: Space, outputs: frozenset[int], passes: float, known: Pairs) -> Pairs:
     """A good order, after a search whose length follows the plan's cost. It is seeded, and so repeatable."""
     if len(shapes) == 2:
         return [(0, 1)]
+    if known and not outputs:
+        cost, pairs = total_cost(shapes, space, outputs, known), known
+        return anneal(shapes, space, outputs, pairs, cost, passes * _POLISH)
     pairs, products = _greedy(shapes, space, outputs, trials=1)
-    trial_cost = _TRIAL_COST_PER_FACTOR * len(shapes)
-    if 20 * products * space.cases * passes * _SEARCH_SHARE < 2 * trial_cost:
+    if _PRODUCT_COST * products * space.cases * passes < _SEARCH_COST_PER_FACTOR * len(shapes):
         return pairs
-    cost = total_cost(shapes, space, outputs, pairs)
-    tried, trials = 1, 2
-    while trials <= _MOST_TRIALS and (tried + trials) * trial_cost < min(cost * passes * _SEARCH_SHARE, _MOST_SEARCH):
-        for apart in {False, bool(space.patterns)}:
-            other, _ = _greedy(shapes, space, outputs, trials, apart)
-            cost, pairs = min((cost, pairs), (total_cost(shapes, space, outputs, other), other))
-        tried, trials = tried + trials, trials * 4
+    cost, pairs = _best_start(shapes, space, outputs, [pairs, *[known] * bool(known)], passes)
     return anneal(shapes, space, outputs, pairs, cost, passes)
+
+
+def _best_start(
+    shapes: Sequence[Shape], space: Space, outputs: frozenset[int], found: Sequence[Pairs], passes: float
+) -> tuple[float, Pairs]:
+    """The cheapest of these orders and of some more, each of which is tried only if the best so far is costly."""
+    best = min((total_cost(shapes, space, outputs, pairs), list(pairs)) for pairs in found)
+    searches: list[tuple[float, Callable[[], list[tuple[int, int]]]]] = [
+        (1, lambda: by_elimination(shapes, space, outputs, least_fill=False)),
+        (3, lambda: by_elimination(shapes, space, outputs, least_fill=True)),
+        (5, lambda: _greedy(shapes, space, outputs, _TRIALS, findings_apart=True)[0]),
+    ]
+    for effort, search in searches:
+        if best[0] * passes > effort * _SEARCH_COST_PER_FACTOR * len(shapes):
+            pairs = search()
+            best = min(best, (total_cost(shapes, space, outputs, pairs), pairs))
+    return best
+
+
+def lasting_order(shapes: Sequence[Shape], space: Space) -> Pairs:
+    """An order of a whole model that is worth storing with it, or none if any order would do."""
+    if len(shapes) < 3:
+        return ()
+    cost, pairs = _best_start(
+        shapes, space, NOTHING, [_greedy(shapes, space, NOTHING, 1)[0]], _PASSES_IN_A_LIFETIME / 10
+    )
+    if cost < _SEARCH_COST_PER_FACTOR * len(shapes) / 10:
+        return ()
+    return anneal(shapes, space, NOTHING, pairs, cost, _PASSES_IN_A_LIFETIME, _MOST_MOVES_AT_LOAD)
+
+
+def restricted(order: Pairs, places: Sequence[int], shapes: Sequence[Shape]) -> Pairs:
+    """A whole model's order, cut down to the tables at these `places`, which are the first `shapes`.
+
+    Each further shape joins the table with which it shares most.
+    """
+    nodes: dict[int, int] = {place: node for node, place in enumerate(places)}
+    pairs: list[tuple[int, int]] = []
+    holders = defaultdict(list)
+    for node, place in enumerate(places if len(shapes) > len(places) else ()):
+        for variable in shapes[node].scope:
+            holders[variable].append(place)
+    for extra in range(len(places), len(shapes)):
+        shared = Counter(place for variable in sorted(shapes[extra].scope) for place in holders[variable])
+        host = max(shared, key=shared.__getitem__, default=places[0])
+        pairs.append((nodes[host], extra))
+        nodes[host] = len(shapes) + len(pairs) - 1
+    for product, (left, right) in enumerate(order, len(order) + 1):
+        if left in nodes and right in nodes:
+            pairs.append((nodes[left], nodes[right]))
+            nodes[product] = len(shapes) + len(pairs) - 1
+        elif left in nodes or right in nodes:
+            nodes[product] = nodes[left if left in nodes else right]
+    return pairs
 
 
 def _greedy(

@@ -33,6 +33,8 @@ class Space:
     thinned: frozenset[int] = NOTHING
     lists: bool = True
     """Whether a dense step may run as inner products of lists."""
+    both_ways: bool = False
+    """Whether the order should suit a backward pass as well. Not for cases."""
 
     def size(self, scope: Iterable[int]) -> float:
         return min(_HUGE, math.prod(map(self.sizes.__getitem__, scope), start=1.0))

@@ -7,7 +7,7 @@ from jointdb.planning.plan import Plan
 from jointdb.sql.arithmetic import Arithmetic
 from jointdb.sql.factors import UNIT, Factor
 from jointdb.sql.layout import Layout
-from jointdb.sql.loop import loop, rows_of
+from jointdb.sql.loop import KEY_BITS, MOST_NODES, loop, rows_of
 from jointdb.sql.program import Program, Relation
 from jointdb.sql.step import Operand, Routing, joined_step, listed_step
 from jointdb.sql.text import balanced
@@ -87,13 +87,15 @@ class Compiler:
 
     def _stages(self, steps: Sequence[int]) -> dict[int, int]:
         """When each step runs: light steps together at even stages, and heavy ones singly at odd stages."""
+        masks = self.layout.masks
         stages: dict[int, int] = {}
         spent: dict[int, float] = defaultdict(float)
         for step in steps:
             node = self.plan.nodes[step]
             cost = node.cost * self.copies
             stage = max(stages.get(node.left, 0), stages.get(node.right, 0))
-            stage += (stage + (cost > _HEAVY or node.dense)) % 2
+            wide = (masks[node.left] | masks[node.right]) >> KEY_BITS or step >= MOST_NODES
+            stage += (stage + bool(cost > _HEAVY or node.dense or wide)) % 2
             while stage % 2 == 0 and spent[stage] > _LOOP_BUDGET:
                 stage += 2
             spent[stage] += cost

@@ -14,6 +14,9 @@ from jointdb.sql.layout import Layout
 from jointdb.sql.program import Relation
 
 _RESTING = -1
+KEY_BITS = 40
+"""In a loop, a row's node is a tag above this many bits of its key, so that joining and grouping need one column."""
+MOST_NODES = 1 << 20
 
 
 def loop(
@@ -28,31 +31,26 @@ def loop(
     """Run `steps` on `inputs` (a SELECT of earlier nodes, and what it reads), and yield the rows of the `wanted` ones.
 
     An operand is *moving* when the level before yields it, and *resting* when it is an input. A step with two inputs
-    has its larger one fed in as a *seed*. Nodes that nobody wants afterwards go under negative labels.
+    has its larger one fed in as a *seed*. A tag is four times a step, plus 1 if it is wanted, or 2 for its seed.
     """
     levels, masks = _levels(steps, plan), layout.masks
+    tags = {step: 4 * step + (step in wanted) for step in steps}
     uses, routes = [], []
     late_seeds = meetings = False
-
-    def label(step: int) -> int:
-        return step if step in wanted else -2 * step - 1
-
     for step, level in levels.items():
         left, right = plan.nodes[step].left, plan.nodes[step].right
         if left not in levels and right in levels:
             left, right = right, left
-        target, shared = label(step), masks[left] & masks[right]
-        if left in levels:
-            routes.append([label(left), target, 0, shared, masks[step], level])
-        else:
-            uses.append([left, -2 * step - 2, 0, level])
-            routes.append([-2 * step - 2, target, 0, shared, masks[step], level])
+        tag, shared, kept = tags[step], masks[left] & masks[right], masks[step]
+        routes.append([tags.get(left, 4 * step + 2), tag, shared, kept, level])
+        if left not in levels:
+            uses.append([left, 4 * step + 2, 0, masks[left], level])
             late_seeds |= level > 0
         if right in levels:
-            routes.append([label(right), target, 1, shared, masks[step], level])
+            routes.append([tags[right], tag, shared, kept, _RESTING])
             meetings = True
         else:
-            uses.append([right, target, shared, _RESTING])
+            uses.append([right, tag, shared, kept, _RESTING])
     sql = _text(name, inputs[0], arithmetic, late_seeds or meetings)
     data = {f"{name}_uses": str(uses), f"{name}_routes": str(routes)}
     return Relation(name, sql, inputs[1], data, cost=sum(plan.nodes[step].cost for step in steps))
@@ -84,37 +82,39 @@ def rows_of(parameter: str, columns: Sequence[str]) -> str:
 
 @cache
 def _text(name: str, inputs: str, arithmetic: Arithmetic, branching: bool) -> str:
+    """Each operand's row brings `link`, which it joins on, and `part`, its share of the result's tagged key."""
     batch = "".join(f"{key}, " for key in arithmetic.batch)
-    product = (
-        f"SELECT l.level + 1 AS level, l.step AS node, {''.join(f'l.{key}, ' for key in arithmetic.batch)}"
-        f"(l.key | r.key) & l.kept AS key, {arithmetic.times('l.w', 'r.w')} AS w"
+    columns = ["node", "tag", "shared", "kept", "level"]
+    uses, routes = (
+        f"SELECT * REPLACE (tag << {KEY_BITS} AS tag) FROM ({rows_of(f'{name}_{part}', columns)})"
+        for part in ("uses", "routes")
     )
-    matching = " AND ".join(f"l.{key} = r.{key}" for key in ("step", "shared", *arithmetic.batch))
-    products = f"{product} FROM moving AS l JOIN (FROM inputs WHERE level = {_RESTING}) AS r ON {matching}"
-    seeds = f"SELECT level, step AS node, {batch}key, w FROM inputs WHERE level"
-    later = ""
-    if branching:
-        products += (
-            f"\n      UNION ALL {product}"
-            f" FROM (FROM moving WHERE side = 0) AS l JOIN (FROM moving WHERE side = 1) AS r ON {matching}"
-        )
-        later = (
-            "\n    UNION ALL SELECT seeds.* FROM (SELECT max(level) + 1 AS next FROM walk)"
-            f" JOIN ({seeds} > 0) AS seeds ON level = next"
-        )
+    operand = f"SELECT level, {batch}(key & shared) | tag AS link, (key & kept) | tag AS part, w"
+    product = (
+        f"SELECT {''.join(f'l.{key}, ' for key in arithmetic.batch)}l.part | r.part AS key, "
+        f"{arithmetic.times('l.w', 'r.w')} AS w"
+    )
+    matching = " AND ".join(f"l.{key} = r.{key}" for key in ("link", *arithmetic.batch))
+    lefts = f"(FROM moving WHERE level <> {_RESTING})" if branching else "moving"
+    rights = ["inputs", "moving"] if branching else ["inputs"]
+    products = "\n      UNION ALL ".join(
+        f"{product} FROM {lefts} AS l JOIN (FROM {right} WHERE level = {_RESTING}) AS r ON {matching}"
+        for right in rights
+    )
+    later = (
+        f"\n    UNION ALL SELECT {batch}part, w FROM (SELECT max(level) + 1 AS next FROM moving)"
+        " JOIN (FROM inputs WHERE level > 0) ON level = next"
+    )
     return f"""WITH RECURSIVE
-inputs AS MATERIALIZED (
-  SELECT step, level, {batch}key, key & mask AS shared, w
-  FROM ({inputs}) JOIN ({rows_of(name + "_uses", ["node", "step", "mask", "level"])}) USING (node)
-),
-routes AS MATERIALIZED ({rows_of(name + "_routes", ["node", "step", "side", "mask", "kept", "level"])}),
+inputs AS MATERIALIZED ({operand} FROM ({inputs}) JOIN ({uses}) USING (node)),
 walk AS (
-  {seeds} = 0
+  SELECT {batch}part AS key, w FROM inputs WHERE level = 0
   UNION ALL (
     WITH moving AS {"" if branching else "NOT "}MATERIALIZED (
-      SELECT routes.level, step, side, kept, {batch}key, key & mask AS shared, w FROM walk JOIN routes USING (node)
+      {operand} FROM walk JOIN ({routes}) ON node = key >> {KEY_BITS}
     )
-    {arithmetic.total(["level", "node", *arithmetic.batch, "key"], f"({products})")}{later}
+    {arithmetic.total([*arithmetic.batch, "key"], f"({products})")}{later * branching}
   )
 )
-SELECT node, {batch}key, w FROM walk WHERE node >= 0"""
+SELECT key >> {KEY_BITS + 2} AS node, {batch}key & {(1 << KEY_BITS) - 1} AS key, w
+FROM walk WHERE (walk.key & {1 << KEY_BITS}) <> 0"""

@@ -11,6 +11,9 @@ from jointdb.catalog import Catalog, StoredTable, Variable, bits
 from jointdb.identifiers import RESERVED_COLUMNS, RESERVED_VIEWS, distinct_names
 from jointdb.magnitude import log
 from jointdb.network import Kind, Network, Table
+from jointdb.planning.order import lasting_order
+from jointdb.planning.plan import Space
+from jointdb.sql.factors import whole_factor
 from jointdb.sql.text import sql_type
 
 _TINY = 1e-290
@@ -46,7 +49,9 @@ def encode(name: str, network: Network, first_id: int) -> tuple[Catalog, Cells]:
         id_ = first_id + len(tables)
         log_total, log_least = _add_cells(cells, id_, table, [len(variables[v].states) for v in scope])
         tables.append(StoredTable(id_, table.kind, view, scope, len(table.weights), log_total, log_least))
-    return Catalog(name, variables, tuple(tables)), cells
+    sizes = [len(variable.states) for variable in variables]
+    shapes = [whole_factor(table.id, table.variables, sizes, table.rows, table).shape for table in tables]
+    return Catalog(name, variables, tuple(tables), lasting_order(shapes, Space(sizes, both_ways=True))), cells
 
 
 def _add_cells(cells: Cells, table_id: int, table: Table, sizes: Sequence[int]) -> tuple[float, float]:

@@ -26,10 +26,12 @@ def read_catalog(fetch: Fetch, name: str) -> Catalog:
         "SELECT id, kind, view_name, variables, row_count, log_total, log_least "
         f"FROM _jointdb.tables {mine} ORDER BY id"
     )
+    [(plan,)] = fetch(f"SELECT plan FROM _jointdb.models WHERE id = {ids[name]}")
     return Catalog(
         name,
         tuple(Variable(variable, tuple(states), column, type_) for variable, states, column, type_ in variables),
         tuple(StoredTable(id_, Kind(kind), view, tuple(scope), *rest) for id_, kind, view, scope, *rest in tables),
+        list(zip(plan[::2], plan[1::2], strict=True)),
     )
 
 

@@ -10,6 +10,8 @@ models = sa.Table(
     sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
     sa.Column("name", sa.String, nullable=False),
     sa.Column("log10_joint_size", sa.Double, nullable=False),
+    # `Catalog.order`, flattened. It is derived from the tables, and no answer depends on it.
+    sa.Column("plan", sa.ARRAY(sa.Integer), nullable=False),
 )
 
 variables = sa.Table(

@@ -48,7 +48,7 @@ class Writer:
                 "would go. Rename that, or choose another name for the model with --name."
             )
         size = sum(map(math.log10, catalog.sizes))
-        self._connection.execute(schema.models.insert().values(id=model_id, name=name, log10_joint_size=size))
+        self._insert_rows(schema.models, [(model_id, name, size, [node for pair in catalog.order for node in pair])])
         self._insert_rows(
             schema.variables,
             [(model_id, at, v.name, v.states, v.column, v.sql_type) for at, v in enumerate(catalog.variables)],

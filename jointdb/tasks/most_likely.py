@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from jointdb.errors import QuestionError, TooLargeError
 from jointdb.limits import MAX_RESULT_ROWS
-from jointdb.planning.order import plan_max, plan_sum
+from jointdb.planning.order import plan_max
 from jointdb.planning.plan import Space
 from jointdb.question import Findings
 from jointdb.results import Posterior, Row
@@ -18,7 +18,7 @@ from jointdb.store.reader import typed_weights
 from jointdb.tasks.context import Context
 from jointdb.tasks.exact import smallest_wholes, whole_weights
 from jointdb.tasks.problem import Problem, pose, read_targets
-from jointdb.tasks.solving import check_size, log_evidence, solve
+from jointdb.tasks.solving import check_size, log_evidence, plan_for, solve
 
 
 def most_likely(context: Context, variables: Sequence[str], findings: Findings, top: int, exact: bool) -> Posterior:
@@ -28,7 +28,7 @@ def most_likely(context: Context, variables: Sequence[str], findings: Findings, 
     unobserved = [v for v in range(len(context.catalog.variables)) if v not in observed]
     problem = pose(context, read_targets(context, variables) if variables else unobserved, findings)
     evidence = pose(context, [], findings)
-    plan = plan_sum(evidence.shapes, Space(evidence.sizes, lists=not exact), ())
+    plan = plan_for(context, evidence, (), exact)
     solution = solve(context, evidence, plan, [plan.root])
     log_total = log_evidence(evidence, solution.shares(solution.weights[plan.root])[1])
     found = _explanations(context, problem, top)
@@ -47,7 +47,9 @@ def most_likely(context: Context, variables: Sequence[str], findings: Findings, 
 
 def _explanations(context: Context, problem: Problem, top: int) -> list[tuple[tuple[int, ...], float]]:
     """The targets' states and the log weight of each of the best explanations. Ties come in the order of the states."""
-    plan = plan_max(problem.shapes, Space(problem.sizes, lists=False), problem.open_targets)
+    plan = plan_max(
+        problem.shapes, Space(problem.sizes, lists=False), problem.open_targets, problem.known_order(context.catalog)
+    )
     check_size(plan, remedy="Name fewer variables, or none: summing some out while maximising others is the hard case.")
     layout, order = Layout(plan, problem.sizes), visiting_order(plan)
     top = min(top, math.prod(problem.sizes[target] for target in problem.open_targets))
@@ -81,7 +83,7 @@ def _exact_weights(
     weights, plan = [], None
     for states, log_weight in found:
         held = problem.holding(dict(zip(problem.targets, states, strict=True)))
-        plan = plan or plan_sum(held.shapes, Space(held.sizes, lists=False), ())
+        plan = plan or plan_for(context, held, (), exact=True)
         with context.engine.scope():
             whole = whole_weights(context, held, plan, [plan.root], log_weight + problem.log_scale, typed)
         weights.append(whole.weights[plan.root][0] * whole.scale)

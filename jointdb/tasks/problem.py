@@ -8,11 +8,13 @@ from functools import cached_property
 
 import duckdb
 
-from jointdb.catalog import StoredTable, Variable, bits, shifts
+from jointdb.catalog import Catalog, StoredTable, Variable, bits, shifts
 from jointdb.errors import ImpossibleEvidenceError, QuestionError, TooLargeError, listing
 from jointdb.identifiers import RESERVED_COLUMNS, distinct_names
 from jointdb.limits import MAX_KEY_BITS, MAX_RESULT_ROWS
 from jointdb.magnitude import log
+from jointdb.planning.anneal import Pairs
+from jointdb.planning.order import restricted
 from jointdb.planning.plan import Shape
 from jointdb.question import Findings
 from jointdb.sql.arithmetic import LEAST_SAFE_LOG
@@ -21,6 +23,8 @@ from jointdb.sql.program import Relation
 from jointdb.sql.text import identifier, state_list
 from jointdb.tasks.context import Context
 from jointdb.tasks.expressions import Formula, read_conditions, read_target
+
+_WORTH_THE_STORED_ORDER = 0.5
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,14 @@ class Problem:
         for origin in (factor.origin for factor in self.factors if isinstance(factor.origin, Weights)):
             least += log(min(origin.weights.values(), default=Fraction(1)))
         return least > LEAST_SAFE_LOG
+
+    def known_order(self, catalog: Catalog) -> Pairs:
+        """The model's stored order, for these factors. It is little use once most tables have been pruned."""
+        first = catalog.tables[0].id
+        places = [factor.origin.id - first for factor in self.factors if isinstance(factor.origin, StoredTable)]
+        if not catalog.order or len(places) < _WORTH_THE_STORED_ORDER * len(catalog.tables):
+            return ()
+        return restricted(catalog.order, places, self.shapes)
 
     def holding(self, states: Mapping[int, int]) -> "Problem":
         """The problem with these variables observed as well."""

@@ -8,16 +8,13 @@ from fractions import Fraction
 from jointdb.errors import QuestionError, TooLargeError
 from jointdb.limits import MAX_RESULT_ROWS
 from jointdb.planning.backward import add_marginals
-from jointdb.planning.order import plan_sum
-from jointdb.planning.plan import Plan, Space
+from jointdb.planning.plan import Plan
 from jointdb.question import Findings
 from jointdb.results import Marginals, Posterior, Row
 from jointdb.tasks.context import Context
 from jointdb.tasks.exact import whole_weights
 from jointdb.tasks.problem import Problem, pose, read_targets
-from jointdb.tasks.solving import Solution, log_evidence, solve
-
-_EXACT_PASSES = 30
+from jointdb.tasks.solving import Solution, log_evidence, plan_for, solve
 
 
 def plan_query(
@@ -26,8 +23,7 @@ def plan_query(
     if not targets:
         raise QuestionError("Name at least one variable to ask about; `marginals` gives every variable's posterior.")
     problem = pose(context, read_targets(context, [*by, *targets]), findings)
-    space = Space(problem.sizes, lists=not exact)
-    return problem, plan_sum(problem.shapes, space, problem.open_targets, passes=_EXACT_PASSES if exact else 1)
+    return problem, plan_for(context, problem, problem.open_targets, exact)
 
 
 def query(context: Context, targets: Sequence[str], by: Sequence[str], findings: Findings, exact: bool) -> Posterior:
@@ -50,9 +46,7 @@ def marginals(context: Context, variables: Sequence[str], findings: Findings, ex
 
 def solve_marginals(context: Context, problem: Problem, exact: bool = False) -> Marginals:
     """Each target's posterior, from one forward and one backward pass."""
-    plan = plan_sum(
-        problem.shapes, Space(problem.sizes, lists=not exact), (), passes=3 * (_EXACT_PASSES if exact else 1)
-    )
+    plan = plan_for(context, problem, (), exact, both_ways=True)
     nodes = add_marginals(plan, sorted(problem.open_targets))
     wanted = {plan.root, *nodes.values()}
     solution = solve(context, problem, plan, wanted)

@@ -12,8 +12,7 @@ from jointdb.catalog import Catalog, StoredTable, bits, shifts
 from jointdb.errors import QuestionError, TooLargeError
 from jointdb.identifiers import distinct_names
 from jointdb.limits import MAX_SAMPLE_CELLS
-from jointdb.planning.order import plan_sum
-from jointdb.planning.plan import Plan, Space
+from jointdb.planning.plan import Plan
 from jointdb.question import Findings
 from jointdb.sql.draws import Draw, Sampler
 from jointdb.sql.layout import Layout
@@ -21,7 +20,7 @@ from jointdb.sql.program import Program
 from jointdb.sql.text import identifier, string
 from jointdb.tasks.context import Context
 from jointdb.tasks.problem import Problem, pose
-from jointdb.tasks.solving import node_program, solve
+from jointdb.tasks.solving import node_program, plan_for, solve
 
 _DRAWS_AT_A_TIME = 40
 _TOO_MANY_TO_PREPARE = 200_000
@@ -36,7 +35,7 @@ def sample(context: Context, count: int, seed: int | None, findings: Findings) -
         raise TooLargeError(f"-n {count:,} is too many for {catalog.name}; the limit is {MAX_SAMPLE_CELLS:,} cells.")
     engine.activity = "Sampling"
     problem = pose(context, [], findings)
-    plan = plan_sum(problem.shapes, Space(problem.sizes), (), passes=2)
+    plan = plan_for(context, problem, ())
     solution = solve(context, problem, plan, [plan.root])
     nodes = engine.keep(
         node_program(context, problem, plan, solution.layout, range(plan.root + 1), solution.arithmetic)

@@ -1,18 +1,21 @@
 """Running a plan: in doubles, and again in logs when the result shows that doubles were not enough."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from jointdb.errors import TooLargeError
 from jointdb.limits import MAX_PLAN_SECONDS, MAX_STEP_ROWS
-from jointdb.planning.plan import Plan
+from jointdb.planning.order import plan_sum
+from jointdb.planning.plan import Plan, Space
 from jointdb.sql.arithmetic import DOUBLES, LEAST_SAFE_LOG, LOGS, Arithmetic
 from jointdb.sql.compiler import Compiler
 from jointdb.sql.layout import Layout
 from jointdb.sql.program import Program, Relation
 from jointdb.tasks.context import Context
 from jointdb.tasks.problem import Problem, impossible
+
+_EXACT_PASSES = 30
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,14 @@ class Solution:
         total = math.fsum(plain.values())
         log_total, to_log = top + math.log(total), self.arithmetic.to_log
         return {key: (plain[key] / total, to_log(w) - log_total) for key, w in weights.items()}, log_total
+
+
+def plan_for(
+    context: Context, problem: Problem, keep: Iterable[int], exact: bool = False, both_ways: bool = False
+) -> Plan:
+    """The forward pass that sums out all but `keep`."""
+    space, passes = Space(problem.sizes, lists=not exact, both_ways=both_ways), _EXACT_PASSES if exact else 1
+    return plan_sum(problem.shapes, space, keep, passes=passes, known=problem.known_order(context.catalog))
 
 
 def check_size(plan: Plan, copies: float = 1, remedy: str = "") -> None:

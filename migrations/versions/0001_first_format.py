@@ -19,6 +19,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
         required("name", sa.String),
         required("log10_joint_size", sa.Double),
+        required("plan", sa.ARRAY(sa.Integer)),
         schema=SCHEMA,
     )
     op.create_table(

@@ -10,8 +10,6 @@ from jointdb.errors import ImpossibleEvidenceError, TooLargeError, listing
 from jointdb.identifiers import fold
 from jointdb.limits import MAX_RESULT_ROWS
 from jointdb.magnitude import count
-from jointdb.planning.order import plan_sum
-from jointdb.planning.plan import Space
 from jointdb.question import Findings
 from jointdb.sql.arithmetic import DOUBLES, LEAST_SAFE_LOG, LOGS
 from jointdb.sql.layout import Layout
@@ -19,7 +17,7 @@ from jointdb.sql.text import double, identifier, label, state_list, string
 from jointdb.tasks.context import Context
 from jointdb.tasks.problem import pose
 from jointdb.tasks.sample import sample
-from jointdb.tasks.solving import check_size, node_program, solve
+from jointdb.tasks.solving import check_size, node_program, plan_for, solve
 
 LEAST_LOG = math.log(sys.float_info.min)
 _SPARE_DRAWS = 100
@@ -64,7 +62,7 @@ def reduced(context: Context, kept: Sequence[int], findings: Findings) -> StandI
     if not all(findings.allowed.values()):
         return no_rows(catalog)
     problem = pose(context, kept, findings)
-    plan = plan_sum(problem.shapes, Space(problem.sizes), problem.open_targets)
+    plan = plan_for(context, problem, problem.open_targets)
     if (rows := plan.nodes[plan.root].rows) > MAX_RESULT_ROWS:
         raise TooLargeError(
             f"The statement reads {listing(catalog.variables[v].name for v in sorted(problem.open_targets))} from "
@@ -144,6 +142,6 @@ def _log_total(context: Context) -> float:
     if not context.catalog.potentials:
         return 0.0
     problem = pose(context, [], Findings())
-    plan = plan_sum(problem.shapes, Space(problem.sizes), ())
+    plan = plan_for(context, problem, ())
     solution = solve(context, problem, plan, [plan.root])
     return solution.shares(solution.weights[plan.root])[1]
