@@ -68,7 +68,8 @@ class Pgmpy:
         import pandas
         from pgmpy.estimators import BayesianEstimator
 
-        frame = pandas.read_csv(cases, dtype="category", keep_default_na=False)
+        categories = {name: pandas.CategoricalDtype(states) for name, states in self.network.states.items()}
+        frame = pandas.read_csv(cases, dtype=categories, keep_default_na=False)
         estimator = BayesianEstimator(self.network, frame, state_names=self.network.states)
         for table in estimator.get_parameters(prior_type="K2"):
             self.network.add_cpds(table)

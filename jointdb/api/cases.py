@@ -9,6 +9,7 @@ from jointdb.api.session import Session
 from jointdb.catalog import Catalog
 from jointdb.engines.rows import Out, Rows, check_out, write_rows
 from jointdb.engines.spark import SparkEngine, is_spark_frame, session_for, spark_errors
+from jointdb.formats.output import as_text
 from jointdb.network import Network
 from jointdb.question import Evidence, resolve
 from jointdb.results import FitReport
@@ -71,7 +72,8 @@ def sample(
         header = list(context.catalog.positions)
         if out is None:
             return Rows(session.working, sql, header, tables)
-        write_rows(context.engine, sql, header, out)
+        states = {state for variable in context.catalog.variables for state in variable.states}
+        write_rows(context.engine, sql, header, out, harmless=all(as_text(state) == state for state in states))
         return None
 
 

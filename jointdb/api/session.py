@@ -63,7 +63,7 @@ class Session:
         if known is not catalog:
             self.engine.drop([table] if table else [])
             self._cells.pop(catalog.name, None)
-            table = self.engine.keep(reader.cells_sql(catalog))
+            table = self.engine.keep(reader.cells_sql(catalog), brief=True)
             self.engine.disown([table])
             self._cells[catalog.name] = (catalog, table)
         return table

@@ -16,6 +16,7 @@ from jointdb.sql.program import Program
 from jointdb.sql.text import string
 
 _MOST_PREPARED = 64
+_BRIEF = 3e7
 _numbers = itertools.count(1)
 
 
@@ -42,6 +43,12 @@ class DuckEngine:
         """Run one statement. A planned one does better without DuckDB's optimiser, and keeps its join order."""
         with self.guarded(optimise) as connection:
             return connection.execute(sql, parameters or None).fetchall()
+
+    def fetch_long(self, sql: str, parameters: Mapping[str, object] | None = None, optimise: bool = True) -> list[Any]:
+        """Like `fetch`, for a statement that may run long enough for Ctrl-C to matter."""
+        from jointdb.engines.interrupts import interruptibly
+
+        return interruptibly(self.connection, lambda: self.fetch(sql, parameters, optimise))
 
     @contextmanager
     def guarded(self, optimise: bool = True) -> Iterator[duckdb.DuckDBPyConnection]:
@@ -76,12 +83,12 @@ class DuckEngine:
         arguments = ", ".join(f"{key} := {string(text)}" for key, text in program.data.items())
         return self.fetch(f"EXECUTE {name}({arguments})", optimise=False)
 
-    def keep(self, source: Program | str) -> str:
+    def keep(self, source: Program | str, brief: bool = False) -> str:
         """A working table that holds a program's or a SELECT's result, until the innermost `scope` ends."""
         name = self._new_name()
         start = f"CREATE TABLE {name} AS "
         if isinstance(source, str):
-            self.fetch(start + source)
+            (self.fetch if brief else self.fetch_long)(start + source)
         elif source.light:
             self.fetch(start + source.statement(), source.data, optimise=False)
         else:
@@ -183,6 +190,7 @@ class DuckEngine:
                     head = f"CREATE OR REPLACE TEMP TABLE {relation.name} AS "
                     self._scopes[-1].append(f"temp.{relation.name}")
                 with self.part(marks[at] / marks[-1], marks[at + 1] / marks[-1]):
-                    rows = self.fetch(head + relation.sql, relation.data, relation.optimise)
+                    fetch = self.fetch if 0 < relation.cost < _BRIEF else self.fetch_long
+                    rows = fetch(head + relation.sql, relation.data, False)
                 self.drop([f"temp.{name}" for name in finished.get(at, ())])
         return rows

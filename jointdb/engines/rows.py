@@ -102,18 +102,19 @@ def check_out(out: Out, inputs: Sequence[object] = ()) -> str:
     raise JointDBError(f"Cannot tell what to write to {out}: end its name in .csv, .tsv, .csv.gz or .parquet.")
 
 
-def write_rows(engine: DuckEngine, sql: str, header: Sequence[str], out: Out) -> None:
+def write_rows(engine: DuckEngine, sql: str, header: Sequence[str], out: Out, harmless: bool = False) -> None:
+    """With `harmless`, the caller knows that no cell looks like a formula, which saves checking each."""
     ending = check_out(out)
     if isinstance(out, str | os.PathLike):
         with whole_file(out) as path:
-            _copy(engine, sql, header, path, ending)
+            _copy(engine, sql, header, path, ending, harmless)
     else:
-        _copy(engine, sql, header, path := engine.scratch_file(ending), ending)
+        _copy(engine, sql, header, path := engine.scratch_file(ending), ending, harmless)
         with path.open("rb") as file:
             shutil.copyfileobj(file, out)
 
 
-def _copy(engine: DuckEngine, sql: str, header: Sequence[str], path: Path, ending: str) -> None:
+def _copy(engine: DuckEngine, sql: str, header: Sequence[str], path: Path, ending: str, harmless: bool) -> None:
     options = "FORMAT parquet"
     if delimiter := _DELIMITERS.get(ending):
         columns = [(identifier(name), kind) for name, kind, *_ in engine.fetch(f"DESCRIBE {sql}")]
@@ -121,7 +122,7 @@ def _copy(engine: DuckEngine, sql: str, header: Sequence[str], path: Path, endin
             DUCKDB.as_text(f"CAST({name} AS VARCHAR)") if kind.startswith(("VARCHAR", "ENUM", "BLOB")) else name
             for name, kind in columns
         ]
-        sql = f"SELECT {', '.join(cells)} FROM ({sql})"
+        sql = sql if harmless else f"SELECT {', '.join(cells)} FROM ({sql})"
         # SQL cannot name a column "", nor two columns alike, as a file can; so the header goes in as text.
         first = delimiter.join(_quoted(as_text(name), delimiter) for name in header) + "\n"
         options = f"FORMAT csv, DELIMITER {string(delimiter)}, HEADER false, PREFIX {string(first)}, SUFFIX '\n'"

@@ -64,8 +64,6 @@ def code(column: Column, variable: Variable, dialect: Dialect, unknown: str = st
             column.sql, {truth: folded[w] for truth, w in zip(_TRUTHS[0], words, strict=False) if w in folded}
         )
     attempts = [
-        quick,
-        f"CASE WHEN {column.sql} IS NULL THEN 0 END",
         dialect.position(variable.states, trimmed),
         dialect.position([f"'{state}" for state in codes], trimmed),  # As a CSV keeps a formula from running.
         _lookup(f"lower({trimmed})", {dialect.string(spelling): at for spelling, at in folded.items()}),
@@ -73,7 +71,9 @@ def code(column: Column, variable: Variable, dialect: Dialect, unknown: str = st
         unknown,
     ]
     width = "TINYINT" if len(codes) < 127 else "INTEGER"
-    return f"CAST(coalesce({', '.join(attempt for attempt in attempts if attempt)}) AS {width})"
+    # Outside a CASE, the optimiser would hoist the trimming that the attempts share, and do it for every cell.
+    slow = f"CASE WHEN {column.sql} IS NULL THEN 0 ELSE coalesce({', '.join(filter(None, attempts))}) END"
+    return f"CAST(coalesce({quick or 'NULL'}, {slow}) AS {width})"
 
 
 def _lookup(value: str, codes: Mapping[str, int]) -> str:

@@ -18,8 +18,6 @@ class Relation:
     """Text for the `$name` parameters in `sql`."""
     note: str = ""
     cost: float = 0
-    optimise: bool = False
-    """Whether the engine should plan it, because it reads something that the planner knows nothing of."""
 
 
 @dataclass(frozen=True)

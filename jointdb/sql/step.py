@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from jointdb.sql.arithmetic import DOUBLES, Arithmetic
 from jointdb.sql.text import indented
 
+_SHORT_LIST = 16
+_LONG_LIST = 128
+
 
 @dataclass(frozen=True)
 class Operand:
@@ -78,14 +81,18 @@ def _join(left: Operand, right: Operand, batch: Sequence[str], routing: Routing)
 
 
 def _packed(operand: Operand, kept: int, summed: Sequence[int], element: str) -> Operand:
+    """The operand with one list for each kept key. The quickest way to make them depends on their length."""
     pattern, mask = "pattern, " * bool(operand.pattern), operand.mask & kept
-    source = f"""(
-  SELECT {pattern}key, CASE WHEN len(ws) = {len(summed)} THEN list_select(ws, list_grade_up(terms))
-    ELSE list_transform(CAST('{list(summed)}' AS BIGINT[]), lambda term: coalesce(ws[list_position(terms, term)], 0))
-    END AS w
-  FROM (
-    SELECT {pattern}key & {mask} AS key, list({element}) AS ws, list(key & {operand.mask & ~kept}) AS terms
-    FROM {operand.source} GROUP BY {pattern}key & {mask}
-  )
-)"""
+    rows = f"SELECT {pattern}key & {mask} AS key, key & {operand.mask & ~kept} AS term, {element} AS w FROM {operand.source}"
+    if len(summed) <= _SHORT_LIST:
+        elements = ", ".join(f"sum(CASE WHEN term = {term} THEN w ELSE 0e0 END)" for term in summed)
+        return Operand(
+            f"(SELECT {pattern}key, [{elements}] AS w FROM ({rows}) GROUP BY {pattern}key)", mask, operand.pattern
+        )
+    terms = f"CAST('{list(summed)}' AS BIGINT[])"
+    ordered = f"list_transform({terms}, lambda term: coalesce(ws[list_position(terms, term)], 0))"
+    if len(summed) > _LONG_LIST:
+        ordered = f"CASE WHEN len(ws) = {len(summed)} THEN list_select(ws, list_grade_up(terms)) ELSE {ordered} END"
+    lists = f"SELECT {pattern}key, list(w) AS ws, list(term) AS terms FROM ({rows}) GROUP BY {pattern}key"
+    source = f"(SELECT {pattern}key, {ordered} AS w FROM ({lists}))"
     return Operand(source, mask, operand.pattern)

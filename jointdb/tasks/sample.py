@@ -22,7 +22,8 @@ from jointdb.tasks.context import Context
 from jointdb.tasks.problem import Problem, pose
 from jointdb.tasks.solving import node_program, plan_for, solve
 
-_DRAWS_AT_A_TIME = 40
+_DRAWS_AT_A_TIME = 12
+_MOST_CHUNKS = 150
 _TOO_MANY_TO_PREPARE = 200_000
 
 
@@ -95,7 +96,7 @@ def _bucket_bits(rows: float, contexts: float, outcomes: float) -> int:
 def _chunks(draws: Sequence[Draw]) -> Iterator[list[Draw]]:
     chunk: list[Draw] = []
     for draw in draws:
-        if chunk and (draw.alone or len(chunk) == _DRAWS_AT_A_TIME):
+        if chunk and (draw.alone or len(chunk) >= max(_DRAWS_AT_A_TIME, len(draws) / _MOST_CHUNKS)):
             yield chunk
             chunk = []
         chunk.append(draw)

@@ -226,6 +226,15 @@ def test_independent_variables_come_out_independent(db):
     assert max(Counter(zip(first["V0"], first["V1"], first["V2"], strict=True)).values()) < count / 8 * 1.06
 
 
+def test_sampled_states_that_look_like_formulas_stay_text_and_load_back(db, tmp_path):
+    network = jointdb.Network()
+    network.add("@X", {"=1+1": 1, "-": 1})
+    db.save("m", network).sample(50, seed=1, out=tmp_path / "draws.csv")
+    assert set((tmp_path / "draws.csv").read_text().split()) == {"'@X", "'=1+1", "'-"}
+    for structure in ("m", [(None, "@X")]):
+        assert set(db.fit(tmp_path / "draws.csv", structure, "fitted", replace=True).states["@X"]) == {"=1+1", "-"}
+
+
 def test_a_seed_gives_the_same_rows_whatever_the_threads(run):
     line = "sample ./pump -n 250000 --seed 7 -g Flow=low --where \"Noise <> 'quiet'\" --threads"
     assert run(f"{line} 1").stdout_bytes == run(f"{line} 4").stdout_bytes

@@ -27,6 +27,8 @@ _BLOCK_CASES = 1_000_000
 _BLOCK_ROWS = 12e6
 _TERM_COST, _TERM_PLANNING_COST = 1.0, 30_000
 _STATEMENT_COST = {"duckdb": 2.5e6, "spark": 5e8}
+_OUT_OF_CACHE = 4
+"""How much more than its estimate a join over many cases costs, since its hash tables outgrow the cache."""
 _MOST_LAYERS = 120
 _LEAST_THINNING = 0.35
 """An observed variable counts as at least its size to this power, because it still takes its bits in a key."""
@@ -57,10 +59,12 @@ def plan_pass(
         if cost < _STATEMENT_COST[dialect.name] * len(columns.cased.per_case(columns.cased.plan.forward)):
             return columns
     space = Space(problem.sizes, cases, distinct.patterns, lists=dialect.lists and arithmetic.lists)
-    keyed = _build(problem, distinct, space, backward, blocks * repeats * (3 if backward else 1), in_columns=False)
+    keyed = _build(
+        problem, distinct, space, backward, _OUT_OF_CACHE * blocks * repeats * (3 if backward else 1), in_columns=False
+    )
     plan = keyed.cased.plan
     statements = len(keyed.cased.per_case([*plan.forward, *plan.backward]))
-    if columns and cost < blocks * (plan.seconds * 1e9 + _STATEMENT_COST[dialect.name] * statements):
+    if columns and cost < blocks * (plan.seconds * 1e9 * _OUT_OF_CACHE + _STATEMENT_COST[dialect.name] * statements):
         return columns
     check_size(plan, 1 / cases, "Use fewer evidence columns, or fill in blanks on variables that lie on many loops.")
     return keyed
