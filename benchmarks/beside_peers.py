@@ -109,12 +109,12 @@ def score(subjects, options):
         "Scoring, whole process", "Network", "Cases", "Distinct", "jointdb", "Peak", "Faster peer", "Its time", "Ratio"
     )
     for subject in subjects:
-        out, count = subject.folder / "scored.parquet", 2_000
+        out, count = subject.folder / "scored.parquet", 100
         while True:  # As many cases as fit in the time, up to the number asked for.
             cases, target = subject.cases(count)
             ours = subject.command("score", cases, "--target", target, "-o", out)
-            more = min(options.cases, count * 10 if ours.seconds > 0.7 else count * 50)
-            if more == count or ours.seconds > options.patience / 60:
+            more = min(options.cases, count * 10)
+            if more == count or ours.seconds > options.patience / 50:
                 break
             count = more
         details = {"cases": cases, "target": target, "out": subject.folder / "peer.parquet"}

@@ -42,7 +42,8 @@ class Spec:
 
     def posterior(self, targets, **evidence):
         weights = self.weights(targets, **evidence)
-        return {states: weight / sum(weights.values()) for states, weight in weights.items()}
+        total = sum(weights.values())
+        return {states: weight / total for states, weight in weights.items()}
 
 
 def _normalised(kind, weights):

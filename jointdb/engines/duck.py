@@ -16,6 +16,7 @@ from jointdb.sql.program import Program
 from jointdb.sql.text import string
 
 _MOST_PREPARED = 64
+_MOST_FUSED = 12
 _BRIEF = 3e7
 _numbers = itertools.count(1)
 
@@ -181,6 +182,7 @@ class DuckEngine:
 
     def _in_steps(self, program: Program, start: str) -> list[Any]:
         """Make a temporary table of each relation, and drop it after its last reader."""
+        program = program.fused(_MOST_FUSED, "NOT MATERIALIZED ")
         finished = program.last_readers()
         marks = [0.0, *itertools.accumulate(relation.cost + 1e6 for relation in program.relations)]
         with self.scope():

@@ -128,7 +128,7 @@ def _copy(engine: DuckEngine, sql: str, header: Sequence[str], path: Path, endin
         options = f"FORMAT csv, DELIMITER {string(delimiter)}, HEADER false, PREFIX {string(first)}, SUFFIX '\n'"
         options += ", COMPRESSION gzip" * ending.endswith(".gz")
     try:
-        [(written,)] = engine.fetch(
+        [(written,)] = engine.fetch_long(
             f"COPY ({sql}) TO {string(str(path))} ({options}, USE_TMP_FILE false, PRESERVE_ORDER true)"
         )
     except duckdb.IOException as error:

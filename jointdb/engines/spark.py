@@ -13,6 +13,7 @@ from jointdb.errors import JointDBError
 from jointdb.sql.dialect import SPARK, Dialect
 from jointdb.sql.program import Program
 
+_MOST_FUSED = 6
 _LOCAL_SETTINGS = {
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.driver.host": "127.0.0.1",
@@ -162,6 +163,7 @@ class SparkEngine:
 
     def _in_steps(self, program: Program) -> str:
         """Checkpoint each relation but the last, and return that one's SQL."""
+        program = program.fused(_MOST_FUSED)
         finished = program.last_readers()
         for at, relation in enumerate(program.relations[:-1]):
             self._hold(self.frame(relation.sql).localCheckpoint(), relation.name)

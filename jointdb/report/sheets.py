@@ -69,7 +69,8 @@ def evidence_line(log_evidence: float, markov: bool = False) -> str:
     """
     if abs(log_evidence) < _ROUNDING:
         return ""
-    return f"{'Probability' if log_evidence < 0 and not markov else 'Total weight'} of the evidence: {from_log(log_evidence)}"
+    what = "Probability" if log_evidence < 0 and not markov else "Total weight"
+    return f"{what} of the evidence: {from_log(log_evidence)}"
 
 
 def _downwards(result: Posterior, numbers: Sequence[Entry]) -> list[list[Entry]]:

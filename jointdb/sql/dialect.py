@@ -19,6 +19,8 @@ class Dialect:
     fail = "error"
     most_terms = 30_000
     """Products in one statement, beyond which planning it is too slow."""
+    step_cost = 2.5e6
+    """Nanoseconds for a join and its grouping, however few the rows."""
 
     def identifier(self, name: str) -> str:
         return text.identifier(name)
@@ -53,6 +55,7 @@ class SparkDialect(Dialect):
     temporary = "TEMPORARY VIEW"
     fail = "raise_error"
     most_terms = 8_000
+    step_cost = 5e8
 
     def identifier(self, name: str) -> str:
         return "`" + name.replace("`", "``") + "`"

@@ -1,5 +1,6 @@
 """A program: named SELECTs, each reading earlier ones, and a last that gives the result."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -7,6 +8,7 @@ from jointdb.sql.text import comment
 
 MOST_CHAINED = 250
 """Relations in one statement. DuckDB's `max_expression_depth` bounds a chain of CTEs, and raising it can crash."""
+_CHEAP = 5e6
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +46,25 @@ class Program:
         *steps, result = self.relations
         parts = [f"{_noted(step)}CREATE OR REPLACE {kind} {step.name} AS\n{step.sql};" for step in steps]
         return "\n".join([*parts, _noted(result) + result.sql + ";"])
+
+    def fused(self, most: int, keyword: str = "") -> "Program":
+        """Fewer statements: a cheap relation with one reader becomes part of it, up to about `most` at a time."""
+        readers = Counter(name for relation in self.relations for name in set(relation.reads))
+        with_data = {name for relation in self.relations if relation.data for name in relation.reads}
+        waiting: dict[str, list[Relation]] = {}
+        kept = []
+        for relation in self.relations:
+            parts = [part for name in relation.reads for part in waiting.pop(name, ())] + [relation]
+            cost = sum(part.cost for part in parts)
+            alone = readers[relation.name] != 1 or relation.name in with_data or relation.data or not relation.cost
+            if not alone and cost < _CHEAP and len(parts) <= most // 2:
+                waiting[relation.name] = parts
+            elif len(parts) == 1:
+                kept.append(relation)
+            else:
+                sql = f"SELECT * FROM ({Program(parts).statement(keyword)}) AS fused"
+                kept.append(Relation(relation.name, sql, tuple(n for part in parts for n in part.reads), cost=cost))
+        return Program(kept, self.light)
 
     def last_readers(self) -> dict[int, list[str]]:
         """For each position, the relations that nothing reads after it."""

@@ -83,7 +83,8 @@ def _join(left: Operand, right: Operand, batch: Sequence[str], routing: Routing)
 def _packed(operand: Operand, kept: int, summed: Sequence[int], element: str) -> Operand:
     """The operand with one list for each kept key. The quickest way to make them depends on their length."""
     pattern, mask = "pattern, " * bool(operand.pattern), operand.mask & kept
-    rows = f"SELECT {pattern}key & {mask} AS key, key & {operand.mask & ~kept} AS term, {element} AS w FROM {operand.source}"
+    term_mask = operand.mask & ~kept
+    rows = f"SELECT {pattern}key & {mask} AS key, key & {term_mask} AS term, {element} AS w FROM {operand.source}"
     if len(summed) <= _SHORT_LIST:
         elements = ", ".join(f"sum(CASE WHEN term = {term} THEN w ELSE 0e0 END)" for term in summed)
         return Operand(

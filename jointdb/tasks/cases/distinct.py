@@ -46,6 +46,11 @@ class Distinct:
         return {column: len(shares) - 1 for column, shares in self.shares.items()}
 
     @property
+    def blanks(self) -> frozenset[int]:
+        """The columns in which some row has a blank."""
+        return frozenset(column for column, shares in self.shares.items() if shares[0])
+
+    @property
     def patterns(self) -> dict[int, float]:
         """For each column, its number of different values, with rare ones counting for less."""
         return {column: max(1, sum(map(math.sqrt, shares)) ** 2) for column, shares in self.shares.items()}

@@ -13,7 +13,7 @@ from jointdb.sql.factors import UNIT_TABLE, whole_factor
 from jointdb.sql.keyed import KeyedCompiler
 from jointdb.sql.program import Program, Relation
 from jointdb.sql.text import balanced, double
-from jointdb.tasks.cases import forms
+from jointdb.tasks.cases import forms, passes
 from jointdb.tasks.cases.distinct import Distinct
 from jointdb.tasks.context import Context
 from jointdb.tasks.problem import Problem
@@ -105,7 +105,7 @@ class _Expectation:
         context, found, cased = self.context, self.found, self.found.cased
         plan = cased.plan
         everyone = [node for node in range(plan.root + 1) if not plan.nodes[node].findings]
-        shared = forms.shared_nodes(context, found, cells, self.arithmetic, everyone)
+        shared = passes.shared_nodes(context, found, cells, self.arithmetic, everyone)
         added_up = [step for step in cased.per_case(plan.backward) if not plan.nodes[step].findings]
         rows = self._in_columns(shared) if cased.in_columns else self._keyed(shared, added_up)
         log_likelihood, weighed = (sum(w or 0 for n, k, w in rows if (n, k) == (_SUMMARY, key)) for key in (0, 1))
@@ -113,7 +113,7 @@ class _Expectation:
             self._use(LOGS)
             return self(cells)
         parts = context.engine.upload(
-            forms.NODE_COLUMNS, [row for row in rows if row[0] != _SUMMARY and row[2] is not None]
+            passes.NODE_COLUMNS, [row for row in rows if row[0] != _SUMMARY and row[2] is not None]
         )
         compiler = Compiler(plan, cased.layout, self.arithmetic)
         compiler.adopt(shared, everyone)
@@ -125,7 +125,7 @@ class _Expectation:
 
     def _in_columns(self, shared: str) -> list[tuple[int, int, float]]:
         cased = self.found.cased
-        columns = ColumnCompiler(cased, forms.fetch_nodes(self.context, shared, cased.constants))
+        columns = ColumnCompiler(cased, passes.fetch_nodes(self.context, shared, cased.constants))
         columns.steps(cased.plan.forward)
         total = columns.seed(self.found.seed, math.exp(LEAST_SAFE_LOG))
         columns.steps(cased.plan.backward)
@@ -138,8 +138,8 @@ class _Expectation:
 
     def _keyed(self, shared: str, added_up: Sequence[int]) -> list[tuple[int, int, float]]:
         cased, rows = self.found.cased, []
-        constant = forms.constant_source(self.context, self.cases, shared)
-        for block in forms.blocks(self.context, self.cases, cased):
+        constant = passes.constant_source(self.context, self.cases, shared)
+        for block in passes.blocks(self.context, self.cases, cased):
             keyed = KeyedCompiler(cased, self.arithmetic, block, constant)
             keyed.steps(cased.plan.forward)
             keyed.seed(self.found.seed, self._safe("w"))

@@ -52,7 +52,7 @@ def fit(context: Context, cases: CaseTable, structure: Network, settings: Settin
         raise InputError(f"{cases.label} holds no cases.")
     context = replace(context, catalog=catalog)
     hidden = set(range(len(catalog.variables))).difference(c for c, shares in distinct.shares.items() if shares[0] < 1)
-    gappy = hidden.union(column for column, shares in distinct.shares.items() if shares[0])
+    gappy = hidden | distinct.blanks
     live = [table for table in catalog.tables if gappy.intersection(table.variables)]
     complete = "false" if hidden else balanced([f"f{column} > 0" for column in sorted(gappy)], "AND") or "true"
     seen, in_complete = _counts(catalog, distinct, complete)

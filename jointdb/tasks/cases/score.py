@@ -14,7 +14,7 @@ from jointdb.sql.dialect import DUCKDB, Dialect
 from jointdb.sql.keyed import KeyedCompiler
 from jointdb.sql.program import Program, Relation
 from jointdb.sql.text import balanced, double
-from jointdb.tasks.cases import forms
+from jointdb.tasks.cases import forms, passes
 from jointdb.tasks.cases.distinct import Distinct, Observed, assumed, coded, distinct_cases, distinct_sql, first_pass
 from jointdb.tasks.cases.table import CaseTable, match_columns
 from jointdb.tasks.context import Context
@@ -69,8 +69,8 @@ def score_sql(context: Context, cases: CaseTable, targets: Sequence[str]) -> str
         problem = _problem(context, target, distinct)
         arithmetic = DOUBLES if problem.cannot_underflow else LOGS
         found = forms.plan_pass(problem, distinct, arithmetic)
-        table = forms.shared_nodes(context, found, context.cells(), arithmetic)
-        weights = forms.fetch_nodes(context, table, found.cased.constants)
+        table = passes.shared_nodes(context, found, context.cells(), arithmetic)
+        weights = passes.fetch_nodes(context, table, found.cased.constants)
         if (count := sum(map(len, weights.values()))) > _MOST_PRINTED_WEIGHTS:
             raise TooLargeError(f"The statement would hold {count:,} weights, too many to print. Score without --sql.")
         inline = {node: _inline(rows, dialect) for node, rows in weights.items()}
@@ -124,12 +124,12 @@ def _posteriors(context: Context, problem: Problem, distinct: Distinct) -> str:
 
 def _run(context: Context, problem: Problem, distinct: Distinct, arithmetic: Arithmetic) -> list[str]:
     found = forms.plan_pass(problem, distinct, arithmetic)
-    table = forms.shared_nodes(context, found, context.cells(), arithmetic)
-    weights = forms.fetch_nodes(context, table, found.cased.constants) if found.cased.in_columns else {}
-    constant = str if found.cased.in_columns else forms.constant_source(context, distinct, table)
+    table = passes.shared_nodes(context, found, context.cells(), arithmetic)
+    weights = passes.fetch_nodes(context, table, found.cased.constants) if found.cased.in_columns else {}
+    constant = str if found.cased.in_columns else passes.constant_source(context, distinct, table)
     kept = [
         distinct.engine.keep(Program(_relations(problem, found, arithmetic, block, weights, constant)))
-        for block in forms.blocks(context, distinct, found.cased)
+        for block in passes.blocks(context, distinct, found.cased)
     ]
     return [f"SELECT * FROM {table} WHERE log_evidence IS NOT NULL" for table in kept]
 
