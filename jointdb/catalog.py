@@ -6,12 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from jointdb import names
-from jointdb.network import Kind
-
-
-def bits(size: int) -> int:
-    """The bits that a variable with `size` states takes in a packed row."""
-    return (size - 1).bit_length()
+from jointdb.table import Kind, bits
 
 
 def shifts(sizes: Sequence[int]) -> list[int]:

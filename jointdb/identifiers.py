@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+from jointdb.errors import StoreError
+
+RESERVED_MODELS = ("main", "temp", "system", "memory", "jointdb", "_jointdb", "information_schema", "pg_catalog")
 RESERVED_COLUMNS = ("p",)
 RESERVED_VIEWS = ("joint",)
 _ASCII_LOWER = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "abcdefghijklmnopqrstuvwxyz")
@@ -30,3 +33,9 @@ def distinct_names(wanted: Sequence[str], taken: Iterable[str] = ()) -> list[str
         spoken_for.add(fold(chosen))
         names.append(chosen)
     return names
+
+
+def check_model_name(name: str) -> None:
+    """A model's name is also that of a schema."""
+    if not name.strip() or name != name.strip() or not name.isprintable() or fold(name) in RESERVED_MODELS:
+        raise StoreError(f'A model cannot be called "{name}"; choose another name with --name.')

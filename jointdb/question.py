@@ -40,6 +40,8 @@ class Findings:
     where: tuple[str, ...] = ()
     likelihoods: Mapping[int, tuple[Fraction, ...]] = field(default_factory=dict)
     interventions: Mapping[int, int] = field(default_factory=dict)
+    negative: frozenset[int] = frozenset()
+    """The variables in `allowed` whose findings only rule states out."""
 
     @property
     def observed(self) -> dict[int, int]:
@@ -47,11 +49,17 @@ class Findings:
         single = {variable: min(states) for variable, states in self.allowed.items() if len(states) == 1}
         return single | dict(self.interventions)
 
-    def stated(self, catalog: Catalog) -> Evidence:
-        """The same evidence by name, in plain lists and dictionaries."""
+    def stated(self, catalog: Catalog) -> dict[str, Any]:
+        """The same evidence by name, as JSON that `restated` reads, and that still fits if states are added."""
         variables = catalog.variables
+        listed: dict[bool, dict[str, list[str]]] = {False: {}, True: {}}
+        for v, allowed in self.allowed.items():
+            negative = v in self.negative
+            states = [state for at, state in enumerate(variables[v].states) if (at in allowed) != negative]
+            listed[negative][variables[v].name] = states
         return {
-            "given": {variables[v].name: [variables[v].states[s] for s in sorted(a)] for v, a in self.allowed.items()},
+            "given": listed[False],
+            "not": listed[True],
             "where": list(self.where),
             "likelihood": {
                 variables[v].name: dict(zip(variables[v].states, map(str, weights), strict=True))
@@ -65,11 +73,20 @@ def resolve(catalog: Catalog, evidence: Evidence) -> Findings:
     """Check the evidence's names against the model."""
     if unknown := evidence.keys() - Evidence.__optional_keys__:
         raise TypeError(f"unexpected keyword {min(unknown)!r}: evidence is given, where, likelihood or do")
+    allowed, negative = _allowed(catalog, evidence.get("given"))
     return Findings(
-        _allowed(catalog, evidence.get("given")),
+        allowed,
         tuple(as_list(evidence.get("where"))),
         _likelihoods(catalog, evidence.get("likelihood")),
         _interventions(catalog, evidence.get("do")),
+        negative,
+    )
+
+
+def restated(catalog: Catalog, stated: Mapping[str, Any]) -> Findings:
+    given = stated["given"] | {name: Not(*states) for name, states in stated["not"].items()}
+    return resolve(
+        catalog, Evidence(given=given, where=stated["where"], likelihood=stated["likelihood"], do=stated["do"])
     )
 
 
@@ -77,6 +94,8 @@ def as_list(texts: Any) -> list[str]:
     """One name, several or none, as a list."""
     if texts is None:
         return []
+    if hasattr(texts, "items"):
+        raise QuestionError("A mapping was passed where names or SQL belong. Pass findings by the keyword `given`.")
     return [str(text) for text in texts] if _is_several(texts) else [str(texts)]
 
 
@@ -105,16 +124,23 @@ def _split(catalog: Catalog, text: str, form: str) -> tuple[int, str | Not]:
     return catalog.position(name), value
 
 
-def _allowed(catalog: Catalog, given: Stated) -> dict[int, frozenset[int]]:
+def _allowed(catalog: Catalog, given: Stated) -> tuple[dict[int, frozenset[int]], frozenset[int]]:
     allowed: dict[int, frozenset[int]] = {}
+    positive = set()
     for position, value in _pairs(catalog, given, "VAR=STATE or VAR!=STATE"):
         variable = catalog.variables[position]
         listed: Iterable[Any] = value.states if isinstance(value, Not) else [value]
+        if isinstance(value, str) and "," in value and names.match(value, variable.states) is None:
+            raise QuestionError(
+                f'{variable.name} has no state "{value}". For one of several, use --where "{variable.name} IN (...)".'
+            )
         states = frozenset(variable.position(s) for item in listed for s in (item if _is_several(item) else [item]))
         if isinstance(value, Not):
             states = frozenset(range(len(variable.states))) - states
+        else:
+            positive.add(position)
         allowed[position] = states & allowed.get(position, states)
-    return allowed
+    return allowed, frozenset(allowed.keys() - positive)
 
 
 def _interventions(catalog: Catalog, do: Stated) -> dict[int, int]:
@@ -138,6 +164,8 @@ def _likelihoods(catalog: Catalog, likelihood: Stated) -> dict[int, tuple[Fracti
     for position, value in _pairs(catalog, likelihood, "VAR=STATE:WEIGHT"):
         variable, weights = catalog.variables[position], found.setdefault(position, {})
         for state, weight in _weighted_states(value, variable.name):
+            if ":" in str(state) and names.match(str(state), variable.states) is None:
+                raise QuestionError(f"Repeat --likelihood {variable.name}=STATE:WEIGHT, once for each state.")
             if variable.position(state) in weights:
                 raise QuestionError(f"The likelihood of {variable.name}={state} is given twice; give it once.")
             weights[variable.position(state)] = _weight(weight, f"{variable.name}={state}")

@@ -45,6 +45,11 @@ class Table:
         return self.variables[len(self.parents) :]
 
 
+def bits(size: int) -> int:
+    """The bits that a variable with `size` states takes in a packed row."""
+    return (size - 1).bit_length()
+
+
 def strides(sizes: Sequence[int]) -> list[int]:
     """How far a row's index moves for one state of each variable.
 
@@ -72,10 +77,10 @@ def describe_row(index: int, variables: Sequence[str], states: States) -> str:
 
 def check_size(what: str, sizes: Sequence[int], rows: int | None = None) -> None:
     """Refuse a table over variables of these sizes that is past the limits. It is full unless `rows` is given."""
-    bits = sum((size - 1).bit_length() for size in sizes)
-    if bits > MAX_KEY_BITS:
+    width = sum(map(bits, sizes))
+    if width > MAX_KEY_BITS:
         raise TooLargeError(
-            f"{what} is too large: a row of its {len(sizes):,} variables takes {bits:,} bits, and the limit is "
+            f"{what} is too large: a row of its {len(sizes):,} variables takes {width:,} bits, and the limit is "
             f"{MAX_KEY_BITS}. Split it, by putting some of its variables behind a new one."
         )
     if rows is None:

@@ -1,1 +1,1 @@
-"""The Python API. These classes only delegate."""
+"""The Python API. It finds the store, the cases and the engine for a call, and leaves the work to `tasks`."""

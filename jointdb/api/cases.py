@@ -18,7 +18,7 @@ from jointdb.tasks import sample as sampling
 from jointdb.tasks.cases import fit as fitting
 from jointdb.tasks.cases import score as scoring
 from jointdb.tasks.cases.distinct import reading_errors
-from jointdb.tasks.cases.sources import open_cases
+from jointdb.tasks.cases.sources import is_pandas, open_cases
 from jointdb.tasks.cases.spark_tables import check_spark_out, for_a_warehouse, open_spark_cases, write_spark
 from jointdb.tasks.cases.table import CaseTable
 
@@ -41,7 +41,7 @@ def score(session: Session, model: str, cases: Any, targets: Sequence[str], out:
             if out is not None:
                 return write_rows(context.engine, scored.sql, scored.header, out)
             kept = context.engine.keep(scored.sql)
-        return Rows(session.working, f"FROM {kept}", scored.header, [kept])
+        return Rows(session.working, f"FROM {kept}", scored.header, [kept], cases.index if is_pandas(cases) else None)
 
 
 def score_sql(session: Session, model: str, cases: Any, targets: Sequence[str], dialect: str, spark: Any) -> str:

@@ -12,7 +12,8 @@ from jointdb.api.session import Session
 from jointdb.engines.rows import Rows
 from jointdb.errors import InputError, Notify
 from jointdb.examples import example
-from jointdb.identifiers import fold
+from jointdb.formats.endings import DELIMITED, PARQUET, split_ending
+from jointdb.identifiers import check_model_name, fold
 from jointdb.network import Network
 from jointdb.question import as_list
 from jointdb.store import reader
@@ -82,7 +83,7 @@ class Database:
             self._session.close()
 
     def __getitem__(self, name: str) -> Model:
-        return Model(self._session, self._session.catalog(name).name)
+        return Model(self._session, self._session.catalog(str(name)).name)
 
     def __contains__(self, name: object) -> bool:
         return isinstance(name, str) and names.match(name, self.list()) is not None
@@ -118,7 +119,7 @@ class Database:
         joint: bool = False,
         uniform_priors: bool = False,
     ) -> Model:
-        """Read a model from paths, data frames or the result of `check`, and store it, whole or not at all.
+        """Read a model from paths or data frames, or take one from `check`, and store it, whole or not at all.
 
         An existing name is refused, unless `replace` swaps the whole model or `update` swaps or adds the given tables.
         """
@@ -128,7 +129,9 @@ class Database:
         given, base = _flat(sources), None
         with self._session.working():
             if update:
-                stored = self[name or _updated_name(given)]
+                if name is None and (name := _updated_name(given)) not in self:
+                    raise InputError(f"The store has no model {name}. Say which to update with --name.")
+                stored = self[str(name)]
                 name, base = stored.name, stored.network()
             notify = self._session.notify
             if len(given) == 1 and isinstance(given[0], formats.Reading) and not update:
@@ -137,10 +140,15 @@ class Database:
                 reading = formats.read(given, joint=joint, uniform_priors=uniform_priors, base=base, notify=notify)
             if (name := reading.name if name is None else name) is None:
                 raise InputError("These tables give the model no name; choose one with --name.")
-            return self._save(name, reading.network, replace or update)
+            model = self._save(str(name), reading.network, replace or update)
+        for change in storing.changes(base, reading.network) if base else ():
+            notify(change)
+        return model
 
     def save(self, name: str, network: Network, *, replace: bool = False) -> Model:
         """Store a network that was built in Python."""
+        if not isinstance(network, Network):
+            raise InputError("save takes a name and a Network. To store tables from files or frames, use load.")
         network.validate()
         return self._save(name, network, replace)
 
@@ -177,6 +185,7 @@ class Database:
         from jointdb.tasks.cases.fit import Settings
 
         self._session.check_writable()
+        check_model_name(name)
         listed = {variable: as_list(values) for variable, values in (states or {}).items()}
         settings = Settings(float(smoothing), count, seed, Stopping(max_iterations, tolerance), listed)
         if not replace and (taken := [other for other in self.list() if fold(other) == fold(name)]):
@@ -195,7 +204,15 @@ class Database:
             structure = formats.read_structure(structure, notify=self._session.notify)
         if isinstance(structure, Model):
             return structure.network()
-        return structure if isinstance(structure, Network) else from_edges(builtins.list(structure))
+        if isinstance(structure, Network):
+            return structure
+        if hasattr(structure, "columns"):
+            with self._session.working() as engine:
+                structure = engine.fetch(f"SELECT parent, child FROM {engine.adopt(structure)}")
+        edges = builtins.list(structure) if isinstance(structure, Iterable) else [structure]
+        if not all(isinstance(edge, tuple | builtins.list) and len(edge) == 2 for edge in edges):
+            raise InputError("A structure is a list of (parent, child) pairs, a path, a Network or a stored model.")
+        return from_edges(edges)
 
     def check(self, *sources: Any, joint: bool = False, uniform_priors: bool = False) -> formats.Reading:
         """Read and validate a model without storing it."""
@@ -239,4 +256,5 @@ def _updated_name(sources: list[Any]) -> str:
     path = Path(sources[0]).resolve()
     if path.is_dir():
         return path.name
-    return path.parent.name if path.suffix.lower() in (".csv", ".tsv", ".parquet") else path.name.partition(".")[0]
+    stem, ending = split_ending(path.name)
+    return path.parent.name if ending in DELIMITED + PARQUET else stem

@@ -98,6 +98,10 @@ class Model:
         `exact` gives fractions. `sql` and `explain` return the question's SQL or plan, as text, instead of its answer.
         `save_as` also stores the question as a view.
         """
+        if sql + explain + (save_as is not None) > 1 or (sql and exact):
+            raise QuestionError(
+                "Choose one of sql, explain and save_as; and sql, whose p is a double, cannot be exact."
+            )
         with self._session.asking(self.name) as context:
             question = (_flat(targets), as_list(by), resolve(context.catalog, evidence))
             if sql or explain:
@@ -122,8 +126,10 @@ class Model:
 
     def sensitivity(self, target: str, **evidence: Unpack[Evidence]) -> Sensitivity:
         """The unobserved variables, ranked by mutual information with the target."""
+        if len(targets := as_list(target)) != 1:
+            raise QuestionError("sensitivity takes one target.")
         with self._session.asking(self.name) as context:
-            return sensitivity(context, target, resolve(context.catalog, evidence))
+            return sensitivity(context, targets[0], resolve(context.catalog, evidence))
 
     def score(
         self,

@@ -59,11 +59,12 @@ class Session:
 
     def _cells_of(self, catalog: Catalog) -> str:
         """A copy of the model's cells in memory, which programs can scan without a filter or decompression."""
-        known, table = self._cells.get(catalog.name, (None, ""))
-        if known is not catalog:
-            self.engine.drop([table] if table else [])
-            self._cells.pop(catalog.name, None)
+        for name, (known, table) in list(self._cells.items()):
+            if self.store.catalogs.get(name) is not known:  # The store has changed since.
+                del self._cells[name]
+                self.engine.drop([table])
+        if catalog.name not in self._cells:
             table = self.engine.keep(reader.cells_sql(catalog), brief=True)
             self.engine.disown([table])
             self._cells[catalog.name] = (catalog, table)
-        return table
+        return self._cells[catalog.name][1]

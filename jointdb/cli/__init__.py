@@ -22,6 +22,10 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except JointDBError as error:
             raise click.ClickException(printable(str(error), lines=True)) from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise click.ClickException(printable(str(error))) from None
         except KeyboardInterrupt:
             click.echo("\nStopped.", err=True)
             sys.exit(_INTERRUPTED)

@@ -1,5 +1,7 @@
 """The commands that bring models in, show them and take them out."""
 
+from pathlib import Path
+
 import click
 
 import jointdb
@@ -16,6 +18,7 @@ from jointdb.cli.opening import (
 from jointdb.cli.options import model_argument, model_options
 from jointdb.cli.output import format_option
 from jointdb.cli.terminal import notice
+from jointdb.errors import JointDBError
 from jointdb.examples import example_names
 from jointdb.tasks.describe import how_read
 
@@ -126,6 +129,8 @@ def export(model: str, out: str) -> None:
       jointdb export cold cold.bif
       jointdb export cold tables/
     """
+    if Path(model).is_file() and Path(out).is_file() and Path(out).samefile(model):
+        raise JointDBError(f"{out} is the input, and would be replaced. Write to another file.")
     with open_model(model) as opened:
         opened.export(out)
     notice(f"Wrote {out}.")

@@ -27,8 +27,14 @@ _DELIMITERS = {".csv": ",", ".tsv": "\t", ".csv.gz": ",", ".tsv.gz": "\t"}
 class Rows:
     """A table of results. It can be used until its database is closed."""
 
-    def __init__(self, working: Working, sql: str, columns: Sequence[str], tables: Sequence[str]) -> None:
-        """`sql` selects the rows in order from these working `tables`, which now belong to the result."""
+    def __init__(
+        self, working: Working, sql: str, columns: Sequence[str], tables: Sequence[str], index: Any = None
+    ) -> None:
+        """`sql` selects the rows in order from these working `tables`, which now belong to the result.
+
+        `index` is that of the pandas frame which the rows came from.
+        """
+        self._index = index
         self._working, self.sql, self.columns = working, sql, list(columns)
         with working() as engine:
             self.engine = engine
@@ -68,7 +74,12 @@ class Rows:
         return None
 
     def to_pandas(self) -> Any:
-        return self._converted("df")
+        import pandas  # noqa: F401 - so that a missing pandas is named, and not what DuckDB imports for it.
+
+        frame = self._converted("df")
+        if self._index is None:
+            return frame
+        return frame.drop(columns=self._index.names, errors="ignore").set_axis(self._index)
 
     def to_polars(self) -> Any:
         return self._converted("pl")
@@ -92,7 +103,10 @@ def check_out(out: Out, inputs: Sequence[object] = ()) -> str:
         return ".csv"
     path = Path(out)
     for source in (Path(source) for source in inputs if isinstance(source, str | os.PathLike)):
-        if path.exists() and source.exists() and (path.samefile(source) or source.resolve() in path.resolve().parents):
+        inside = source.resolve() in path.resolve().parents
+        if inside and path.suffix == ".parquet":
+            raise JointDBError(f"{out} would become part of the input {source}. Write outside that folder.")
+        if path.exists() and source.exists() and (inside or path.samefile(source)):
             raise JointDBError(f"{out} is an input, and would be replaced. Write to another file.")
     if not path.parent.is_dir():
         raise JointDBError(f"Cannot write {out}: there is no folder {path.parent}.")

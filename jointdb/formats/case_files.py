@@ -4,6 +4,7 @@ import codecs
 import csv
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -12,12 +13,16 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, cast
 
+from jointdb import names
 from jointdb.errors import InputError, Notify
 from jointdb.formats.delimited import sniff
 from jointdb.formats.text import encoding_of, read_bytes
 
 _BLOCK = 2**20
 _SMALL = _BLOCK
+_TOTALS = ("total", "grand total")
+_CLUTTER = re.compile(r"#(?:[ #]|[^,]*$)|([-=_*`~])\1\1+\w*$")
+"""A comment, or a ruled line."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,8 @@ class Head:
     header: list[str]
     rows: int
     """The lines down to the header, and including it."""
+    findings: frozenset[int]
+    """Which columns are variables."""
     small: bool
     direct: bool
     """Whether DuckDB can be tried on the file as it is."""
@@ -40,14 +47,17 @@ def read_head(path: Path, label: str, variables: Collection[str]) -> Head:
     start = sniff(text, variables, label)
     if not start.header:
         raise InputError(f"{path.name} is empty; a case table has a header row that names its variables.")
+    findings = frozenset(at for at, name in enumerate(start.header) if names.match(name, variables))
     direct = encoding in ("ascii", "utf_8") and not _ends_in_a_total(path)
-    return Head(encoding, start.delimiter, list(start.header), start.skip, small, direct)
+    return Head(encoding, start.delimiter, list(start.header), start.skip, findings, small, direct)
 
 
 def _ends_in_a_total(path: Path) -> bool:
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - _BLOCK // 16))
-        return file.read().rstrip().rpartition(b"\n")[2].lstrip(b'" ').lower().startswith(b"total")
+        return (
+            file.read().rstrip().rpartition(b"\n")[2].lstrip(b'" ').lower().startswith(tuple(map(str.encode, _TOTALS)))
+        )
 
 
 def write_sheet(path: Path, copy: Path) -> None:
@@ -87,7 +97,12 @@ def write_tidy(path: Path, head: Head, copy: Path, notify: Notify) -> None:
             raise InputError(
                 f"{path.name} mixes encodings after line {head.rows + reader.line_num}; save it as UTF-8."
             ) from None
-        if held and held[0].strip().casefold() == "total" and (width == 2 or not all(held)):
+        if (
+            held
+            and width > 1
+            and held[0].strip().lower() in _TOTALS
+            and not any(held[at] for at in head.findings - {0})
+        ):
             notify(f'{path.name}: the last row, "{held[0]}", is not a case and is left out.')
         elif held:
             writer.writerow(held)
@@ -95,7 +110,7 @@ def write_tidy(path: Path, head: Head, copy: Path, notify: Notify) -> None:
 
 def _mended(row: list[str], width: int, path: Path, line: int) -> list[str] | None:
     """A row of another length: clutter, or a case whose last blanks have no delimiters."""
-    if not any(cell.strip() for cell in row) or (row[0].startswith("#") and (len(row) == 1 or row[0][1:2] in " #")):
+    if not any(cell.strip() for cell in row) or _CLUTTER.match(",".join(row)):
         return None
     if any(cell.strip() for cell in row[width:]):
         raise InputError(

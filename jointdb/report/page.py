@@ -8,13 +8,13 @@ from itertools import pairwise
 from string import Template
 from typing import Any
 
-from jointdb.catalog import StoredTable, bits
+from jointdb.catalog import StoredTable
 from jointdb.magnitude import from_log
 from jointdb.report.cards import role
 from jointdb.report.content import Cells, Node, Report
 from jointdb.report.markup import asset, escaped, weight_text
 from jointdb.report.svg import draw
-from jointdb.table import Kind
+from jointdb.table import Kind, bits
 from jointdb.visible import printable
 
 _MOST_MOVERS = 10

@@ -11,7 +11,7 @@ from jointdb.sql.dialect import Dialect
 from jointdb.sql.text import balanced, double, is_plain_number
 
 UNKNOWN = -1
-BLANKS = ("", "?", "NA", "NaN", "NULL")
+BLANKS = ("", "?", "NA", "NaN", "NULL", "N/A", "#N/A")
 _TRUTHS = (("true", "false"), ("1", "0"), ("yes", "no"), ("t", "f"), ("y", "n"))
 
 

@@ -43,7 +43,8 @@ class Dialect:
         """The cell, with an apostrophe before it if a spreadsheet would run it as a formula."""
         # Not IN: DuckDB turns a long IN into a join, after which a file's rows no longer keep their order.
         risky = f"{self.position_among(list(map(str, _FORMULA_STARTS)), f'ascii({cell})')} > 0"
-        guarded = f"CASE WHEN try_cast({cell} AS DOUBLE) IS NULL THEN concat(chr(39), {cell}) ELSE {cell} END"
+        number = f"try_cast(translate({cell}, ',%', '') AS DOUBLE)"
+        guarded = f"CASE WHEN {number} IS NULL THEN concat(chr(39), {cell}) ELSE {cell} END"
         return f"CASE WHEN {risky} THEN {guarded} ELSE {cell} END"
 
 

@@ -7,10 +7,10 @@ step has the same form: join on `key & shared`, and group by `(left.key | right.
 import itertools
 from collections.abc import Iterable, Sequence
 
-from jointdb.catalog import bits
 from jointdb.errors import TooLargeError
 from jointdb.limits import MAX_KEY_BITS
 from jointdb.planning.plan import Plan
+from jointdb.table import bits
 
 
 class Layout:

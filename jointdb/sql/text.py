@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from jointdb.catalog import Variable
+from jointdb.table import bits
 
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 _BIGINT_DIGITS, _DECIMAL_DIGITS = 18, 38
@@ -65,7 +66,7 @@ def state_list(variable: Variable) -> str:
 
 def field(packed: str, shift: int, size: int) -> str:
     """The position of one variable's state, out of a packed row."""
-    mask = (1 << (size - 1).bit_length()) - 1
+    mask = (1 << bits(size)) - 1
     return f"(({packed} >> {shift}) & {mask})" if shift else f"({packed} & {mask})"
 
 

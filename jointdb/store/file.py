@@ -30,6 +30,7 @@ ALIAS = "jointdb"
 
 LOCK_WAIT_SECONDS = 10.0
 _MEGABYTES_PER_THREAD = 650
+_MOST_THREADS = 1024
 
 _open_stores: dict[Path, "Store"] = {}
 _registry = threading.RLock()
@@ -88,6 +89,8 @@ class Store:
                 raise KeyboardInterrupt from None
             if not isinstance(cause, duckdb.Error):
                 raise
+            if isinstance(cause, duckdb.ProgrammingError | duckdb.DataError | duckdb.NotSupportedError):
+                raise JointDBError(f"DuckDB refused the work: {str(cause).splitlines()[0]}") from error
             raise StoreError(self._explain(str(cause))) from error
 
     def configure(self, memory_limit: str | None, threads: int | None) -> None:
@@ -95,7 +98,7 @@ class Store:
             if memory_limit is not None:
                 self._instance.execute(f"SET memory_limit = {string(str(memory_limit))}").fetchall()
             if threads is not None:
-                self._instance.execute(f"SET threads = {int(threads)}").fetchall()
+                self._instance.execute(f"SET threads = {min(int(threads), _MOST_THREADS)}").fetchall()
         except duckdb.Error as error:
             raise JointDBError(
                 f"Cannot apply that limit: {str(error).splitlines()[0]}. Give memory as in 4GB, and 1 thread or more."

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from jointdb import names
-from jointdb.catalog import Catalog, StoredTable, Variable, bits, shifts
+from jointdb.catalog import Catalog, StoredTable, Variable, shifts
 from jointdb.network import Kind, Network, Table
 from jointdb.sql.factors import UNIT_TABLE
 from jointdb.store.views import LOG_P
+from jointdb.table import bits
 
 Fetch = Callable[[str], list[Any]]
 

@@ -1,4 +1,4 @@
-"""Changing the store, inside one transaction. Only what jointdb itself made is ever dropped."""
+"""Changing the store, inside one transaction. Nothing is dropped but a model's own views and saved questions."""
 
 import json
 import math
@@ -9,13 +9,12 @@ import sqlalchemy as sa
 
 from jointdb.catalog import Catalog
 from jointdb.errors import StoreError, listing
-from jointdb.identifiers import RESERVED_VIEWS, fold
+from jointdb.identifiers import RESERVED_VIEWS, check_model_name, fold
 from jointdb.network import Network
 from jointdb.sql.text import identifier, string
 from jointdb.store import schema, views
 from jointdb.store.encoding import encode
 
-RESERVED_MODELS = ("main", "temp", "system", "memory", "jointdb", "_jointdb", "information_schema", "pg_catalog")
 _SAVED = "A question saved by jointdb"
 
 
@@ -35,8 +34,7 @@ class Writer:
 
     def add_model(self, name: str, network: Network) -> Catalog:
         """Store a network under a name that no model has."""
-        if not name.strip() or name != name.strip() or not name.isprintable() or fold(name) in RESERVED_MODELS:
-            raise StoreError(f'A model cannot be called "{name}"; choose another name with --name.')
+        check_model_name(name)
         model_id, first_id = self._next_id(schema.models), self._next_id(schema.tables)
         catalog, cells = encode(name, network, first_id)
         definitions = {table.view: views.table_view(catalog, table) for table in catalog.tables}
@@ -83,19 +81,23 @@ class Writer:
         self._connection.execute(schema.models.delete().where(schema.models.c.id == model_id))
         return questions
 
-    def save_question(self, model: str, view: str, question: Mapping[str, Any], sql: str) -> None:
-        """Make a view in `main`. It may take the place of another saved question, and of nothing else."""
+    def save_question(self, model: str, view: str, question: Mapping[str, Any], sql: str) -> bool:
+        """Make a view in `main`. Says whether it replaced a question on the same model; it replaces nothing else."""
         if not view.strip() or not view.isprintable():
             raise StoreError(f'A view cannot be called "{view}"; choose another name.')
-        if fold(view) in self._relations("main") and fold(view) not in self._saved_views():
+        if (present := fold(view) in self._relations("main")) and fold(view) not in self._saved_views():
             raise StoreError(f'The store already has a table or view called "{view}"; choose another name.')
-        named = schema.questions.c.view_name
-        same = [other for other in self._connection.scalars(sa.select(named)) if fold(other) == fold(view)]
-        if same:
-            self._connection.execute(schema.questions.delete().where(named.in_(same)))
+        for other in self._connection.execute(sa.select(schema.questions)).all():
+            if fold(other.view_name) == fold(view):
+                if other.model_id != self._model_id(model) and fold(view) in self._saved_views():
+                    raise StoreError(f'The view "{view}" is a question on another model; choose another name.')
+                self._connection.execute(
+                    schema.questions.delete().where(schema.questions.c.view_name == other.view_name)
+                )
         self._insert_rows(schema.questions, [(self._model_id(model), view, json.dumps(question))])
         name = f"main.{identifier(view)}"
         self._run([f"CREATE OR REPLACE VIEW {name} AS {sql}", f"COMMENT ON VIEW {name} IS {string(_SAVED)}"])
+        return present
 
     def _model_id(self, name: str) -> int:
         query = sa.select(schema.models.c.id).where(schema.models.c.name == name)

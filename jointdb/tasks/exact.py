@@ -10,7 +10,7 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import islice
 
-from jointdb.catalog import StoredTable, bits
+from jointdb.catalog import StoredTable
 from jointdb.magnitude import log
 from jointdb.network import Kind
 from jointdb.planning.plan import Plan
@@ -19,6 +19,7 @@ from jointdb.sql.factors import UNIT_TABLE, Expression, Factor, Weights
 from jointdb.sql.layout import Layout
 from jointdb.sql.program import Relation
 from jointdb.store.reader import typed_weights
+from jointdb.table import bits
 from jointdb.tasks.context import Context
 from jointdb.tasks.problem import Problem
 from jointdb.tasks.solving import check_size, compile_plan

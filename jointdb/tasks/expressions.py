@@ -3,12 +3,13 @@
 import copy
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from jointdb import names
 from jointdb.catalog import Catalog, Variable
 from jointdb.errors import QuestionError, SQLError, UnknownNameError, listing
+from jointdb.identifiers import fold
 from jointdb.sql import syntax
 from jointdb.sql.syntax import Fetch, Tree
 
@@ -37,6 +38,10 @@ class Formula:
     tree: Tree
 
 
+Derived = Mapping[str, tuple[Formula, Variable]]
+"""Expression targets by name, each with the variable that it makes."""
+
+
 def read_target(fetch: Fetch, catalog: Catalog, text: str) -> int | Formula:
     """A variable's position, or an expression with its name."""
     if names.match(text, catalog.positions) is not None:
@@ -51,7 +56,7 @@ def read_target(fetch: Fetch, catalog: Catalog, text: str) -> int | Formula:
         return _formula(fetch, catalog, text, statement, tree, {})
 
 
-def read_conditions(fetch: Fetch, catalog: Catalog, text: str, derived: Mapping[str, Formula]) -> list[Formula]:
+def read_conditions(fetch: Fetch, catalog: Catalog, text: str, derived: Derived) -> list[Formula]:
     """The parts of a condition that AND joins. They may use the names of `derived` targets."""
     with _reading("--where", text):
         statement = _one_expression(fetch, text)
@@ -91,21 +96,24 @@ def _one_expression(fetch: Fetch, text: str) -> Tree:
     return statements[0]
 
 
-def _formula(
-    fetch: Fetch, catalog: Catalog, text: str, statement: Tree, tree: Tree, derived: Mapping[str, Formula]
-) -> Formula:
+def _formula(fetch: Fetch, catalog: Catalog, text: str, statement: Tree, tree: Tree, derived: Derived) -> Formula:
     name, tree["alias"] = tree["alias"] or text.strip(), ""
     lambdas = [node["lhs"] for node in syntax.walk(tree) if node.get("class") == "LAMBDA"]
-    local = {node["column_names"][0] for node in syntax.walk(lambdas) if "column_names" in node}
-    references = [node for node in syntax.walk(tree) if "column_names" in node and node["column_names"][0] not in local]
+    local = {fold(node["column_names"][0]) for node in syntax.walk(lambdas) if "column_names" in node}
+    references = [
+        node for node in syntax.walk(tree) if "column_names" in node and fold(node["column_names"][0]) not in local
+    ]
     used: set[int] = set()
     variables: dict[int, Variable] = {}
     for reference in references:
         written = reference["column_names"][-1]
         if names.match(written, catalog.positions) is None and (target := names.match(written, derived)):
+            formula, made = derived[target]
             reference.clear()
-            reference.update(copy.deepcopy(derived[target].tree))
-            used.update(derived[target].variables)
+            reference.update(copy.deepcopy(formula.tree))
+            used.update(formula.variables)
+            if made.sql_type == "VARCHAR":
+                variables[id(reference)] = _with_every_text(catalog, formula, made)
         else:
             position = _variable(catalog, reference)
             variables[id(reference)] = catalog.variables[position]
@@ -115,6 +123,14 @@ def _formula(
         _check_comparison(node, variables)
     sql = syntax.unparse(fetch, {**statement, "node": {**statement["node"], "select_list": [tree]}})
     return Formula(text, sql.removeprefix("SELECT "), tuple(sorted(used)), name, tree)
+
+
+def _with_every_text(catalog: Catalog, formula: Formula, made: Variable) -> Variable:
+    """A text target, with the values that only the findings keep it from taking."""
+    literals = [node["text"] for node in syntax.walk(formula.tree) if node.get("kind") == "STRING"]
+    states = [state for variable in formula.variables for state in catalog.variables[variable].states]
+    others = [text for text in (*literals, *states) if names.match(text, made.states) is None]
+    return replace(made, states=tuple(dict.fromkeys([*made.states, *others])))
 
 
 def _variable(catalog: Catalog, reference: Tree) -> int:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import duckdb
 
-from jointdb.catalog import Catalog, StoredTable, Variable, bits, shifts
+from jointdb.catalog import Catalog, StoredTable, Variable, shifts
 from jointdb.errors import ImpossibleEvidenceError, QuestionError, TooLargeError, listing
 from jointdb.identifiers import RESERVED_COLUMNS, distinct_names
 from jointdb.limits import MAX_KEY_BITS, MAX_RESULT_ROWS
@@ -21,6 +21,7 @@ from jointdb.sql.arithmetic import LEAST_SAFE_LOG
 from jointdb.sql.factors import UNIT_TABLE, Expression, Factor, Weights, whole_factor
 from jointdb.sql.program import Relation
 from jointdb.sql.text import identifier, state_list
+from jointdb.table import bits
 from jointdb.tasks.context import Context
 from jointdb.tasks.expressions import Formula, read_conditions, read_target
 
@@ -105,11 +106,13 @@ def read_targets(context: Context, texts: Iterable[str]) -> list[int | Formula]:
 def pose(context: Context, targets: Sequence[int | Formula], findings: Findings) -> Problem:
     """The factors of the targets' and the evidence's ancestors, with the evidence applied."""
     catalog, observed = context.catalog, findings.observed
-    formulas = {target.name: target for target in targets if isinstance(target, Formula)}
-    conditions = [c for text in findings.where for c in read_conditions(context.engine.fetch, catalog, text, formulas)]
     builder = _Factors(context, observed)
     positions = tuple(builder.derive(target) if isinstance(target, Formula) else target for target in targets)
     _check_distinct([builder.variables[position].name for position in positions])
+    derived = {
+        t.name: (t, builder.variables[at]) for t, at in zip(targets, positions, strict=True) if isinstance(t, Formula)
+    }
+    conditions = [c for text in findings.where for c in read_conditions(context.engine.fetch, catalog, text, derived)]
     for condition in conditions:
         builder.require(condition)
     for variable, states in findings.allowed.items():
@@ -171,11 +174,13 @@ class _Factors:
             f"({formula.sql}) IS NULL OR true",
         )
         values = self.engine.fetch(
-            f"SELECT coalesce(CAST(value AS VARCHAR), 'NULL'), count(*) FROM {table} GROUP BY value ORDER BY value"
+            f"SELECT CAST(value AS VARCHAR), count(*), typeof(value) FROM {table} GROUP BY value ORDER BY value"
         )
-        position, states = len(self.variables), tuple(state for state, _ in values)
+        texts = [text for text, _, _ in values if text is not None]
+        blank = distinct_names(["NULL"], texts) if len(texts) < len(values) else []
+        position, states = len(self.variables), (*texts, *blank)
         [column] = distinct_names([formula.name], [*RESERVED_COLUMNS, *(v.column for v in self.variables)])
-        self.variables.append(Variable(formula.name, states, column))
+        self.variables.append(Variable(formula.name, states, column, values[0][2]))
         self.sizes.append(len(states))
         scope = (*formula.variables, position)
         if sum(bits(self.sizes[variable]) for variable in scope) > MAX_KEY_BITS:
@@ -183,7 +188,9 @@ class _Factors:
         cells = self.engine.keep(
             f"SELECT (cell << {bits(len(states))}) | (dense_rank() OVER (ORDER BY value) - 1) AS cell FROM {table}"
         )
-        self._add(scope, sum(count for _, count in values), Expression(formula.sql, formula.variables, position, cells))
+        self._add(
+            scope, sum(count for _, count, _ in values), Expression(formula.sql, formula.variables, position, cells)
+        )
         return position
 
     def _cell(self, formula: Formula) -> str:

@@ -8,7 +8,7 @@ import math
 import random
 from collections.abc import Iterator, Sequence
 
-from jointdb.catalog import Catalog, StoredTable, bits, shifts
+from jointdb.catalog import Catalog, StoredTable, shifts
 from jointdb.errors import QuestionError, TooLargeError
 from jointdb.identifiers import distinct_names
 from jointdb.limits import MAX_SAMPLE_CELLS
@@ -18,6 +18,7 @@ from jointdb.sql.draws import Draw, Sampler
 from jointdb.sql.layout import Layout
 from jointdb.sql.program import Program
 from jointdb.sql.text import identifier, string
+from jointdb.table import bits
 from jointdb.tasks.context import Context
 from jointdb.tasks.problem import Problem, pose
 from jointdb.tasks.solving import node_program, plan_for, solve

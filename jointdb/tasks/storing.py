@@ -3,10 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from jointdb import names
 from jointdb.catalog import Catalog
-from jointdb.errors import Notify, QuestionError, StoreError, TooLargeError
+from jointdb.errors import Notify, QuestionError, StoreError, TooLargeError, listing
 from jointdb.network import Kind, Network
-from jointdb.question import Findings, resolve
+from jointdb.question import Findings, restated
 from jointdb.store.file import Store
 from jointdb.tasks.context import Context
 from jointdb.tasks.explain import view_sql
@@ -32,6 +33,20 @@ def save_model(
         context.notify(notice)
 
 
+def changes(old: Network, new: Network) -> list[str]:
+    """What an update did beyond changing numbers, which is how a mistyped name shows."""
+    parents = {table.variables[-1]: table.parents for table in old.tables}
+    notices = []
+    for name in (name for name in new.states if name not in old.states):
+        near = names.near_matches(name, old.states)
+        notices.append(f"Added the variable {name}." + f" Did you mean {''.join(near[:1])}?" * bool(near))
+    for table in new.tables:
+        if set(before := parents.get(table.variables[-1], table.parents)) != set(table.parents):
+            now, then = (listing(own) or "none" for own in (table.parents, before))
+            notices.append(f"The parents of {table.variables[-1]} are now {now}; they were {then}.")
+    return notices
+
+
 def already_stored(name: str) -> StoreError:
     return StoreError(
         f"The store already has a model called {name}. Use --replace to swap it, or choose another --name."
@@ -51,11 +66,13 @@ def save_question(
     question = {"targets": list(targets), "by": list(by), "evidence": findings.stated(context.catalog)}
     sql = _view_sql(context, question)
     with store.transaction() as writer:
-        writer.save_question(context.catalog.name, view, question, sql)
+        replaced = writer.save_question(context.catalog.name, view, question, sql)
+    if replaced:
+        context.notify(f"Replaced the question that was saved as {view}.")
 
 
 def _view_sql(context: Context, question: Mapping[str, Any]) -> str:
-    return view_sql(context, question["targets"], question["by"], resolve(context.catalog, question["evidence"]))
+    return view_sql(context, question["targets"], question["by"], restated(context.catalog, question["evidence"]))
 
 
 def _renamings(catalog: Catalog) -> list[str]:

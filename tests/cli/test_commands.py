@@ -126,3 +126,18 @@ def test_long_work_shows_progress_and_stops_cleanly(run, folder):
     child.close()
     assert (child.exitstatus, "Stopped." in rest, "Traceback" in rest) == (130, True, False)
     assert not [path for path in folder.iterdir() if "draws" in path.name]
+
+
+def test_export_never_replaces_its_input(run):
+    run("export ./cold cold.bif")
+    assert "is the input" in run("export ./cold.bif cold.bif", 1).stderr
+
+
+def test_an_update_says_what_it_did_to_the_structure(run, folder):
+    run("load ./cold")
+    (folder / "Sneezd.csv").write_text("Sneezd,p\nNo,1\n")
+    (folder / "Sneezed.csv").write_text("Sneezed,p\nNo,0.5\nYes,0.5\n")
+    assert "--name" in run("load Sneezd.csv --update", 1).stderr
+    told = run("load Sneezd.csv Sneezed.csv --update --name cold").stderr
+    assert "Added the variable Sneezd. Did you mean Sneezed?" in told
+    assert "The parents of Sneezed are now none; they were Cold." in told

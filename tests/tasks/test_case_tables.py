@@ -47,6 +47,9 @@ def posteriors(model, source):
         CLEAN.replace(",", "\t"),
         "Patients, Monday\n\n" + CLEAN + "\n\n",
         "# exported\n" + CLEAN.replace("b,", "# a comment\nb,"),
+        CLEAN.replace("b,", "-------\nb,") + "```\n",
+        "id,Sneezed\n007,Yes\nb,#N/A\nTotal,No\n",
+        CLEAN + "Grand Total,\n",
         "id, SNEEZED \n007, yes \nb,?\nc,NO",
         'id,Sneezed\n"line\nbreak",Yes\r\nb\n#3,No,\n',
         ",Sneezed,\n0,Yes,\n1,NA,\n2,No,\n",
@@ -94,6 +97,20 @@ def test_frames_tables_results_and_workbooks(db, cold, tmp_path):
             assert posteriors(cold, source) == EXPECTED
 
 
+def test_a_pandas_index_is_kept_and_may_be_evidence(cold):
+    frame = pandas.DataFrame({"id": list("abc"), "Sneezed": ["No", "Yes", "No"], "band": pandas.cut([1, 2, 3], 2)})
+    assert cold.score(frame[1:], "Cold").to_pandas()["P(Cold=Yes)"][1] == pytest.approx(86 / 113)
+    scored = cold.score(frame.set_index(["id", "Sneezed"]), "Cold").to_pandas()
+    assert scored["P(Cold=Yes)"]["b", "Yes"] == pytest.approx(86 / 113)
+    assert list(scored["band"]) == [str(band) for band in frame["band"]]
+
+
+def test_states_from_the_data_merge_spellings_of_a_number_and_tell_of_na(db, cases, notices):
+    edges = pandas.DataFrame({"child": ["B"], "parent": ["A"]})
+    assert db.fit(cases("A,B\nx,1\nNA,1.0\ny,2+\n"), edges, "m").states == {"A": ("x", "y"), "B": ("1", "2+")}
+    assert ["NA is read as a blank in A" in notice for notice in notices] == [True]
+
+
 def test_typed_cells_match_states_by_value(db, cases):
     network = jointdb.Network()
     network.add("Cold", {"No": 1, "Yes": 1})
@@ -107,11 +124,11 @@ def test_typed_cells_match_states_by_value(db, cases):
 
 def test_output_keeps_every_column_and_runs_no_formula(cold, cases, notices):
     out = io.BytesIO()
-    cold.score(cases(',Sneezd,a,A,Sneezed,log_evidence\n007, x ,=1+1,-1.50,yes,"q,""r"\n'), "Cold", out=out)
+    cold.score(cases(',Sneezd,a,A,Sneezed,log_evidence\n007, x ,=1+1,-5%,yes,"q,""r"\n'), "Cold", out=out)
     header, row = csv.reader(io.StringIO(out.getvalue().decode()))
     assert header[:6] == ["", "Sneezd", "a", "A", "Sneezed", "log_evidence"]
     assert header[6:] == ["P(Cold=No)", "P(Cold=Yes)", "best(Cold)", "log_evidence_2"]
-    assert row[:6] == ["007", " x ", "'=1+1", "-1.50", "yes", 'q,"r']
+    assert row[:6] == ["007", " x ", "'=1+1", "-5%", "yes", 'q,"r']
     assert any("log_evidence_2" in notice for notice in notices)
 
 
@@ -152,6 +169,8 @@ def test_an_output_never_replaces_its_input(cold, cases, tmp_path):
         with pytest.raises(jointdb.JointDBError, match="is an input"):
             cold.score(path, "Cold", out=out)
     assert path.read_text() == CLEAN
+    with pytest.raises(jointdb.JointDBError, match="part of the input"):
+        cold.score(tmp_path, "Cold", out=tmp_path / "new.parquet")
 
 
 def test_counts_with_smoothing_and_a_count_column(db, cases):

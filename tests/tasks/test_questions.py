@@ -65,7 +65,28 @@ def test_signs_inside_names_and_states(db):
     assert model.query("a=b", likelihood=weights)["x:y"] == pytest.approx(0.75)
 
 
-def test_a_condition_may_use_a_targets_name(dice):
+def test_null_and_the_text_null_are_different_states(cold):
+    assert dict(cold.query("CASE WHEN Cold = 'Yes' THEN 'NULL' END AS X")) == pytest.approx(
+        {"NULL": 0.1, "NULL_2": 0.9}
+    )
+
+
+def test_a_saved_negative_finding_lets_in_new_states(db):
+    def weather(*states):
+        network = jointdb.Network()
+        network.add("W", dict.fromkeys(states, 1))
+        return network
+
+    db.save("m", weather("sun", "snow")).query("W", given="W!=snow", save_as="v")
+    db.save("m", weather("sun", "snow", "fog"), replace=True)
+    assert db.sql("FROM v").fetchall() == [("fog", 0.5), ("sun", 0.5)]
+    with pytest.raises(jointdb.StoreError, match="another model"):
+        db.save("other", weather("sun")).query("W", save_as="V")
+
+
+def test_a_condition_may_use_a_targets_name(cold, dice):
+    assert cold.query("Cold AS C", where="C <> 'yes'")["No"] == 1
+    assert cold.query("Cold AS C", given="Cold=No", where="C <> 'Yes'")["No"] == 1
     assert dice.query("First + Second AS Total", where="Total >= 39", exact=True)[40] == Fraction(1, 3)
 
 
@@ -77,6 +98,13 @@ def test_a_condition_may_use_a_targets_name(dice):
         ("Cold", {"given": {"Sneezed": 0}}, 'no state "0"'),
         ("Cold", {"given": "Sneezed"}, "VAR=STATE"),
         ("Cold", {"given": ["Sneezed=Yes", "Sneezed=No"]}, "impossible"),
+        ("Cold", {"where": {"Sneezed": "No"}}, "`given`"),
+        ({"Sneezed": "Yes"}, {}, "`given`"),
+        ("Cold", {"given": "Sneezed=Yes,No"}, "IN"),
+        ("Cold", {"likelihood": "Sneezed=Yes:0.8,No:0.2"}, "Repeat"),
+        ("Cold AS C", {"where": "C <> 'Yess'"}, "Did you mean Yes"),
+        ("lower(Cold) AS C", {"where": "C > 'no'"}, "no order"),
+        ("Cold", {"sql": True, "save_as": "v"}, "Choose one"),
         ("Cold", {"where": "1 = 2"}, "impossible"),
         ("Cold", {"where": "Sneezed NOT IN ('Yess')"}, "Yess"),
         ("Cold", {"where": "CASE Sneezed WHEN 'Yess' THEN true END"}, "Yess"),

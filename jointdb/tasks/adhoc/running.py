@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import duckdb
@@ -24,7 +25,9 @@ from jointdb.tasks.context import Context
 
 Parameters = Sequence[object] | Mapping[str, object] | None
 
-_WRITING = {"insert", "update", "delete", "merge", "nextval"}
+_WRITING = {
+    ("insert", "into"), ("insert", "or"), ("(", "update"), ("delete", "from"), ("merge", "into"), ("nextval", "("),
+}  # fmt: skip
 _NO_RESULT = {("Count",), ("Success",), ()}
 _POINTER = re.compile(r"\n\nLINE (\d+):(.*)\n( *\^+)\s*$")
 _READ_ONLY = "BEGIN TRANSACTION READ ONLY"
@@ -89,7 +92,9 @@ class UserConnection:
         elif self._read_only and words[0] in ("begin", "start"):
             sql = _READ_ONLY
         is_query = parsed.type == duckdb.StatementType.SELECT
-        if is_query and words[0] in tokens.QUERY_STARTS and _WRITING.isdisjoint(words) and not in_transaction:
+        if is_query and words[0] in tokens.QUERY_STARTS and _WRITING.isdisjoint(pairwise(words)):
+            if in_transaction:
+                return self._carry(models.engine, sql, values)
             return self._keep(models.engine, sql, values, sql == numbered)
         guard = self._read_only and not (self._store.read_only or in_transaction)
         with self._changing(guard and parsed.type != duckdb.StatementType.TRANSACTION):
@@ -104,6 +109,16 @@ class UserConnection:
             columns = [name for name, *_ in self._fetch(values, f"DESCRIBE {sql}")]
         return Result(table, columns)
 
+    def _carry(self, engine: DuckEngine, sql: str, values: dict[str, object]) -> Result:
+        """Run a query inside the user's transaction. Its rows travel as text, which unlike Python holds any value."""
+        described = self._fetch(values, f"DESCRIBE {sql}")
+        rows = self._fetch(values, f"SELECT CAST(COLUMNS(*) AS VARCHAR) FROM (\n{sql}\n)")
+        columns = [name for name, *_ in described]
+        names = list(map(identifier, distinct_names(columns)))
+        typed = [f"CAST({name} AS {kind}) AS {name}" for name, (_, kind, *_) in zip(names, described, strict=True)]
+        texts = engine.upload(dict.fromkeys(names, "VARCHAR"), rows)
+        return Result(engine.keep(f"SELECT {', '.join(typed)} FROM {texts}"), columns)
+
     def _copy(self, engine: DuckEngine, sql: str, values: dict[str, object], as_typed: bool, is_query: bool) -> Result:
         """Run any statement, and carry its rows over to a working table, out of reach of a later ROLLBACK."""
         description, rows = self._execute(sql, values, 0 if as_typed else None)
@@ -111,8 +126,12 @@ class UserConnection:
         if not is_query and tuple(columns) in _NO_RESULT:
             return Result(engine.keep("SELECT NULL WHERE false"), [])
         types = [str(kind) for _, kind, *_ in description]
-        names = map(identifier, distinct_names(columns))
-        return Result(engine.upload(dict(zip(names, types, strict=True)), rows), columns)
+        names = list(map(identifier, distinct_names(columns)))
+        try:
+            return Result(engine.upload(dict(zip(names, types, strict=True)), rows), columns)
+        except duckdb.Error:  # The statement has taken effect, so a type that Python cannot hand back is shown as text.
+            texts = [[None if value is None else str(value) for value in row] for row in rows]
+            return Result(engine.upload(dict.fromkeys(names, "VARCHAR"), texts), columns)
 
     @contextmanager
     def _changing(self, guard: bool) -> Iterator[None]:

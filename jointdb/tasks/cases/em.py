@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 
-from jointdb.catalog import StoredTable, bits
+from jointdb.catalog import StoredTable
 from jointdb.sql.arithmetic import DOUBLES, LEAST_SAFE_LOG, LOGS, Arithmetic
 from jointdb.sql.columns import ColumnCompiler
 from jointdb.sql.compiler import Compiler
@@ -13,6 +13,7 @@ from jointdb.sql.factors import UNIT_TABLE, whole_factor
 from jointdb.sql.keyed import KeyedCompiler
 from jointdb.sql.program import Program, Relation
 from jointdb.sql.text import balanced, double
+from jointdb.table import bits
 from jointdb.tasks.cases import forms, passes
 from jointdb.tasks.cases.distinct import Distinct
 from jointdb.tasks.context import Context

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from fractions import Fraction
+from functools import cache
 
 from jointdb import names
 from jointdb.catalog import Catalog, StoredTable, shifts
@@ -84,6 +85,7 @@ class _Reading:
 
     def __init__(self, context: Context, cases: CaseTable, structure: Network, settings: Settings) -> None:
         self.name, self.structure, self.count = context.catalog.name, structure, settings.count
+        self.notify = cache(context.notify)  # The cases may be read twice; say each thing once.
         self.given = dict(structure.states)
         for name, states in settings.states.items():
             name = names.resolve(name, self.given, "The structure", "variable")
@@ -109,13 +111,13 @@ class _Reading:
     def __call__(self, cases: CaseTable) -> tuple[Catalog, Distinct]:
         unknown = {name: column for name, column in self.columns.items() if not self.given[name]}
         if unknown:  # Most tables show every state early on, which saves a whole scan.
-            guess = states_in(cases, unknown, _ROWS_TO_GUESS_STATES)
+            guess = states_in(cases, unknown, _ROWS_TO_GUESS_STATES, self.notify)
             try:
                 if all(guess.values()):
                     return self._count(cases, guess)
             except UnknownStatesError:
                 pass
-        return self._count(cases, states_in(cases, unknown, None))
+        return self._count(cases, states_in(cases, unknown, None, self.notify))
 
     def _count(self, cases: CaseTable, found: Mapping[str, tuple[str, ...]]) -> tuple[Catalog, Distinct]:
         states = self.given | dict(found)

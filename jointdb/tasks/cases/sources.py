@@ -29,10 +29,11 @@ def open_cases(
     """Without `tidy`, the source names nothing temporary, so that it can be printed."""
     if isinstance(cases, Rows):
         if cases.engine is engine:
-            return _typed(engine, "The cases", f"({cases.sql})", cases.columns)
+            return _typed(engine, "The result", f"({cases.sql})", cases.columns)
         cases.write(copy := engine.scratch_file(".parquet"))
-        return _typed(engine, "The cases", f"read_parquet({string(glob.escape(str(copy)))})", cases.columns)
+        return _typed(engine, "The result", f"read_parquet({string(glob.escape(str(copy)))})", cases.columns)
     if not isinstance(cases, str | os.PathLike):
+        cases = _plain_pandas(cases) if is_pandas(cases) else cases
         if hasattr(cases, "__arrow_c_stream__") or hasattr(cases, "columns"):
             written = getattr(cases, "column_names", None) or getattr(cases, "columns", None)
             return _typed(engine, "The data frame", engine.adopt(cases), None if written is None else list(written))
@@ -40,10 +41,29 @@ def open_cases(
     path = Path(cases)
     if not path.exists():
         return _typed(engine, str(cases), _stored_table(engine, str(cases)))
+    if path.is_dir() and not any(path.rglob("*.parquet")):
+        raise InputError(f"{path} is a folder with no Parquet files. Name one file of cases.")
     if path.is_dir() or path.suffix.lower() in PARQUET:
         pattern = glob.escape(str(path.resolve())) + "/**/*.parquet" * path.is_dir()
         return _typed(engine, path.name, f"read_parquet({string(pattern)}, hive_partitioning = {path.is_dir()})")
     return _text_file(engine, path, variables, notify, tidy)
+
+
+def is_pandas(value: object) -> bool:
+    return hasattr(value, "reset_index")
+
+
+def _plain_pandas(frame: Any) -> Any:
+    """The frame with its named index levels as columns, and as text the types that DuckDB cannot read."""
+    frame = frame.to_frame() if frame.ndim == 1 else frame
+    if levels := [name for name in frame.index.names if name is not None and name not in frame.columns]:
+        frame = frame.reset_index(levels)
+    frame = frame.copy(deep=False)
+    for at, kind in enumerate(frame.dtypes):
+        if str(getattr(kind, "categories", frame.iloc[:0, at]).dtype).startswith(("interval", "period")):
+            column = frame.iloc[:, at]
+            frame.isetitem(at, column.astype(str).where(column.notna()))
+    return frame
 
 
 def _stored_table(engine: DuckEngine, name: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
 from jointdb.catalog import Catalog, StoredTable, Variable
-from jointdb.errors import InputError, QuestionError, TooLargeError, listing
+from jointdb.errors import InputError, Notify, QuestionError, TooLargeError, listing
 from jointdb.formats.output import from_text
 from jointdb.graph import topological_order
 from jointdb.network import Kind, Network, Table
@@ -34,7 +34,9 @@ def from_edges(edges: Edges) -> Network:
     return Network(dict.fromkeys(parents, ()), tables)
 
 
-def states_in(cases: CaseTable, columns: Mapping[str, Column], rows: int | None) -> dict[str, tuple[str, ...]]:
+def states_in(
+    cases: CaseTable, columns: Mapping[str, Column], rows: int | None, notify: Notify
+) -> dict[str, tuple[str, ...]]:
     """The states that each column holds (in its first `rows`), sorted, so that the order of the rows plays no part."""
     if not columns:
         return {}
@@ -51,6 +53,8 @@ def states_in(cases: CaseTable, columns: Mapping[str, Column], rows: int | None)
     values = defaultdict(set)
     for at, cell in found:
         values[names[at]].add(from_text(cell.strip(" \t\xa0")))
+    if marked := [name for name in names if {"NA", "N/A"} & values[name]]:
+        notify(f"{cases.label}: NA is read as a blank in {listing(marked)}. If it is a state, use --states.")
     return {name: _states(cases.label, name, column, values[name]) for name, column in columns.items()}
 
 
@@ -60,6 +64,7 @@ def _states(label: str, name: str, column: Column, values: set[str]) -> tuple[st
         states = {state.capitalize() for state in states}
     elif all(map(is_plain_number, states)) and all(Decimal(state) % 1 == 0 for state in states if "." in state):
         states = {state.partition(".")[0] for state in states}  # Whole numbers beside blanks get saved as 1.0.
+    states -= {state for state in states if state.endswith(".0") and is_plain_number(state) and state[:-2] in states}
     if len(states) > _MOST_STATES:
         raise TooLargeError(f"{label}: {name} has over {_MOST_STATES:,} different values; group them into bands first.")
     spellings = defaultdict(list)
