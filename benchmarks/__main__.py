@@ -32,7 +32,7 @@ def main():
     parser.add_argument("--focus", default="alarm", help="the network for fitting, sampling, growth and Spark")
     parser.add_argument("--features", default="alarm,hepar2,andes,pigs,munin", help="the networks for other features")
     parser.add_argument("--cases", type=int, default=1_000_000)
-    parser.add_argument("--patience", type=float, default=150, help="seconds before a peer's longest job is stopped")
+    parser.add_argument("--patience", type=float, default=120, help="seconds before a peer's longest job is stopped")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     compileall.compile_dir(ROOT / "jointdb", quiet=1)

@@ -39,7 +39,8 @@ COMMON_FUNCTIONS = {
     "unnest": Function(Behaviour.UNNESTING),
     "unlist": Function(Behaviour.UNNESTING),
     **dict.fromkeys(
-        ["select", "from", "where", "and", "or", "not", "in", "as", "over", "filter"], Function(Behaviour.SCALAR)
+        ["select", "from", "where", "and", "or", "not", "in", "as", "over", "filter", "using", "on", "join"],
+        Function(Behaviour.SCALAR),
     ),
 }
 """Known without asking DuckDB, whose list of functions is slow to read. The keywords can stand before a bracket."""
