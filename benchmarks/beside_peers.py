@@ -8,6 +8,8 @@ from benchmarks.tools import TOOLS
 from benchmarks.workloads import given, sql
 
 PEERS = ("pyAgrum", "pgmpy")
+MOST_DRAWN = 120_000_000
+"""Cells to draw when making cases: beyond this, making them takes far longer than scoring them."""
 TOLERANCE = 2e-4
 """pyAgrum reads BIF numbers as 4-byte floats, and neither peer rescales rows that were rounded."""
 
@@ -114,9 +116,15 @@ def score(subjects, options):
             cases, target = subject.cases(count)
             ours = subject.command("score", cases, "--target", target, "-o", out)
             more = min(options.cases, count * 10)
-            if more == count or ours.seconds > options.patience / 50:
+            if (
+                more == count
+                or more * sum(map(len, subject.roles)) > MOST_DRAWN
+                or ours.seconds > options.patience / 50
+            ):
                 break
             count = more
+        if ours.seconds < 5:
+            ours = typical([ours, *(subject.command("score", cases, "--target", target, "-o", out) for _ in range(2))])
         details = {"cases": cases, "target": target, "out": subject.folder / "peer.parquet"}
         runs = {
             peer: best(subject, "score", peer, TOOLS[peer].methods[:2], options.patience / 4, _charged, **details)

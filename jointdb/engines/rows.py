@@ -21,6 +21,7 @@ Out = str | os.PathLike[str] | IO[bytes]
 
 Working = Callable[[], AbstractContextManager[DuckEngine]]
 
+_GROUP_ROWS, _GROUP_CELLS = 122_880, 4_000_000
 _DELIMITERS = {".csv": ",", ".tsv": "\t", ".csv.gz": ",", ".tsv.gz": "\t"}
 
 
@@ -129,7 +130,8 @@ def write_rows(engine: DuckEngine, sql: str, header: Sequence[str], out: Out, ha
 
 
 def _copy(engine: DuckEngine, sql: str, header: Sequence[str], path: Path, ending: str, harmless: bool) -> None:
-    options = "FORMAT parquet"
+    # A row group is held in memory until it is written, so a wide table needs short ones.
+    options = f"FORMAT parquet, ROW_GROUP_SIZE {min(_GROUP_ROWS, max(2048, _GROUP_CELLS // len(header)))}"
     if delimiter := _DELIMITERS.get(ending):
         columns = [(identifier(name), kind) for name, kind, *_ in engine.fetch(f"DESCRIBE {sql}")]
         cells = [

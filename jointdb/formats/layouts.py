@@ -94,7 +94,8 @@ def _might_be_table(grid: Grid, columns: list[Column]) -> bool:
         ends = [cell.split()[-1] for cell in columns[0].cells if " " in cell]
         return 2 * sum(map(is_number, ends)) > len(columns[0].cells)
     if not columns[0].cells:
-        return any(column.is_free for column in columns) and not has_word(name, "edges")
+        is_prose = is_notes(name) or any(has_word(name, word) for word in ("edges", "readme", "about", "cover"))
+        return any(column.is_free for column in columns) and not is_prose
     numeric = [column for column in columns if column.is_free and column.is_numeric]
     if columns[0] in numeric and counts_rows(columns[0]):
         numeric = numeric[1:]

@@ -8,7 +8,7 @@ import math
 import random
 from collections.abc import Iterable, Mapping, Sequence
 
-from jointdb.planning.cost import price
+from jointdb.planning.cost import ROWS_IN_MEMORY, price
 from jointdb.planning.plan import Shape, Space
 
 Pairs = Sequence[tuple[int, int]]
@@ -21,6 +21,7 @@ _MOVE_COST = 4_000
 _SHARE = 0.25
 """The share of a plan's estimated time that is spent on annealing it."""
 _MOST_MOVES = 1_200_000
+_FEWEST_CASES = 32
 _NEGLIGIBLE = 3e-5
 _HOT, _COLD = 0.35, 0.02
 
@@ -121,6 +122,8 @@ class _Tree:
         cells = size * min(self.cases, _size(findings)) if findings else size
         rows, own_density, lists = self.rows[left], self.density[left], self.lists
         cost, density, _ = price(rows, own_density, other_rows, other_density, cells, whole / size, lists)
+        if findings and (excess := min(cells, size * _FEWEST_CASES) * density / ROWS_IN_MEMORY) > 1:
+            cost *= 2 * excess  # Even a small block of cases would spill.
         if self.both_ways:  # What comes down from outside a sparse step need not be sparse.
             own, other = _size(self.scope[left]), _size(other_scope)
             cost += price(cells, 1, other_rows, other_density, own, whole / own, lists)[0]

@@ -1,5 +1,8 @@
 """What one step costs. The constants are nanoseconds per row, and only their proportions matter."""
 
+ROWS_IN_MEMORY = 12e6
+"""About as many rows as a step can make, and the next one join, within the default memory limit."""
+
 _READ = 10
 _JOIN = 10
 _GROUP = 35

@@ -70,14 +70,17 @@ def code(column: Column, variable: Variable, dialect: Dialect, unknown: str = st
         _lookup(column.number(dialect), {double(float(state)): at for state, at in numbers.items()}),
         unknown,
     ]
-    width = "TINYINT" if len(codes) < 127 else "INTEGER"
     # Outside a CASE, the optimiser would hoist the trimming that the attempts share, and do it for every cell.
     slow = f"CASE WHEN {column.sql} IS NULL THEN 0 ELSE coalesce({', '.join(filter(None, attempts))}) END"
-    return f"CAST(coalesce({quick or 'NULL'}, {slow}) AS {width})"
+    return f"CAST(coalesce({quick or 'NULL'}, {slow}) AS {code_type(len(codes))})"
 
 
 def _lookup(value: str, codes: Mapping[str, int]) -> str:
     return f"CASE {value} {' '.join(f'WHEN {key} THEN {at}' for key, at in codes.items())} END" if codes else ""
+
+
+def code_type(size: int) -> str:
+    return "TINYINT" if size < 127 else "INTEGER"
 
 
 def code_bits(size: int) -> int:

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from jointdb.sql.arithmetic import LOGS, Arithmetic
+from jointdb.sql.coding import code_type
 from jointdb.sql.program import Relation
 from jointdb.sql.text import balanced, field
 
@@ -53,7 +54,10 @@ class Sampler:
         start = Relation("start", f"SELECT {', '.join(['place', 'h', *(f'v{v}' for v in known)])} FROM {earlier}")
         sql = "FROM start"
         for at, draw in enumerate(draws):
-            picked = ", ".join(f"CAST({field('outcome', s, self.sizes[v])} AS INTEGER) AS v{v}" for v, s in draw.drawn)
+            picked = ", ".join(
+                f"CAST({field('outcome', s, self.sizes[v])} AS {code_type(self.sizes[v])}) AS v{v}"
+                for v, s in draw.drawn
+            )
             number = f"CAST(hash(xor(h, {draw.salt}::UBIGINT)) >> {64 - _BITS} AS BIGINT)"
             sql = (
                 f"SELECT s.* EXCLUDE (u), {picked}\n"

@@ -1,3 +1,4 @@
+import datetime
 import gzip
 import io
 import subprocess
@@ -7,8 +8,10 @@ from fractions import Fraction as F
 from types import SimpleNamespace
 
 import duckdb
+import openpyxl
 import pytest
 
+import jointdb
 from jointdb import formats
 from jointdb.errors import InputError, TooLargeError
 from jointdb.formats import text
@@ -186,3 +189,15 @@ def test_decoding(codec):
 def test_importing_loads_no_reader():
     code = "import sys, jointdb.formats; print([m for m in sys.modules if m.endswith(('.sources', '_normalizer'))])"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"
+
+
+def test_a_cover_sheet_with_a_date_is_skipped(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.title = "Notes"
+    for row in (["Churn model"], ["Checked on", datetime.date(2026, 1, 1)]):
+        book.active.append(row)
+    sheet = book.create_sheet("Plan")
+    for row in (["Plan", "p"], ["Basic", 0.75], ["Pro", 0.25]):
+        sheet.append(row)
+    book.save(tmp_path / "model.xlsx")
+    assert jointdb.check(tmp_path / "model.xlsx", notify=print).network.states == {"Plan": ("Basic", "Pro")}

@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 from jointdb.catalog import StoredTable
 from jointdb.errors import TooLargeError
 from jointdb.planning.backward import add_beliefs
+from jointdb.planning.cost import ROWS_IN_MEMORY
 from jointdb.planning.order import plan_sum
-from jointdb.planning.plan import NOTHING, Shape, Space
+from jointdb.planning.plan import NOTHING, Plan, Shape, Space
 from jointdb.sql.arithmetic import DOUBLES, Arithmetic
+from jointdb.sql.dialect import DUCKDB
 from jointdb.sql.factors import Factor
 from jointdb.sql.keyed import CasePlan
 from jointdb.sql.layout import Layout
@@ -18,6 +20,7 @@ from jointdb.tasks.problem import Problem
 from jointdb.tasks.solving import check_size
 
 _BLOCK_CASES = 1_000_000
+_SHARING_LOST = 8
 _TERM_COST, _TERM_PLANNING_COST = 1.0, 30_000
 _OUT_OF_CACHE = 4
 """How much more than its estimate a join over many cases costs, since its hash tables outgrow the cache."""
@@ -64,18 +67,33 @@ def plan_pass(
 ) -> Pass:
     """The cheaper form for these cases. `repeats` is how often the pass may be run."""
     dialect, cases = distinct.dialect, max(1, min(distinct.rows, _BLOCK_CASES))
-    blocks = max(1, distinct.rows / cases)
     columns = _in_columns(problem, distinct, backward) if arithmetic is DOUBLES else None
     cost = columns.terms * (_TERM_COST * distinct.rows + _TERM_PLANNING_COST) if columns else 0
     if columns and cost < dialect.step_cost * len(columns.steps):
         return columns
-    space = Space(problem.sizes, cases, distinct.patterns, lists=dialect.lists and arithmetic.lists)
-    keyed = _keyed(problem, distinct, space, backward, _OUT_OF_CACHE * blocks * repeats * (3 if backward else 1))
-    plan = keyed.cased.plan
+    while True:
+        blocks = max(1, distinct.rows / cases)
+        space = Space(problem.sizes, cases, distinct.patterns, lists=dialect.lists and arithmetic.lists)
+        keyed = _keyed(problem, distinct, space, backward, _OUT_OF_CACHE * blocks * repeats * (3 if backward else 1))
+        plan = keyed.cased.plan
+        if dialect is not DUCKDB or (fitting := block_size(plan)) * _SHARING_LOST >= cases:
+            break
+        cases = max(fitting, cases // _SHARING_LOST**2)  # The plan counts on sharing that such small blocks would lose.
     if columns and cost < blocks * (plan.seconds * 1e9 * _OUT_OF_CACHE + dialect.step_cost * len(keyed.steps)):
         return columns
     check_size(plan, 1 / cases, "Use fewer evidence columns, or fill in blanks on variables that lie on many loops.")
     return keyed
+
+
+def block_size(plan: Plan) -> int:
+    """How many cases can go through a plan at once, and stay in memory."""
+    space = plan.space
+    each = [(node.rows, space.copies(node.findings)) for node in plan.nodes if node.findings]
+    held = (lambda rows: sum(rows) / 3) if plan.backward else max
+    size = int(space.cases)
+    while size > 1 and held([rows * min(size / copies, 1) for rows, copies in each]) > ROWS_IN_MEMORY:
+        size = size * 2 // 3
+    return size
 
 
 def _in_columns(problem: Problem, distinct: Distinct, backward: bool) -> Pass | None:

@@ -2,19 +2,16 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from jointdb.planning.plan import Plan
 from jointdb.sql.arithmetic import Arithmetic
 from jointdb.sql.compiler import Compiler
 from jointdb.sql.dialect import DUCKDB
 from jointdb.sql.keyed import CasePlan
 from jointdb.sql.program import Relation
 from jointdb.tasks.cases.distinct import Distinct
-from jointdb.tasks.cases.forms import Pass
+from jointdb.tasks.cases.forms import Pass, block_size
 from jointdb.tasks.context import Context
 
 NODE_COLUMNS = {"node": "BIGINT", "key": "BIGINT", "w": "DOUBLE"}
-
-_BLOCK_ROWS = 12e6
 
 
 def shared_nodes(context: Context, found: Pass, cells: str, arithmetic: Arithmetic, also: Sequence[int] = ()) -> str:
@@ -42,8 +39,8 @@ def constant_source(context: Context, distinct: Distinct, table: str) -> Callabl
 
 
 def blocks(context: Context, distinct: Distinct, cased: CasePlan) -> Iterator[str]:
-    """FROM items that divide the cases, so that the largest step for each part fits in memory."""
-    size = distinct.rows if cased.in_columns else _block_size(cased.plan)
+    """FROM items that divide the cases, so that the steps for each part fit in memory."""
+    size = distinct.rows if cased.in_columns else block_size(cased.plan)
     if distinct.dialect is not DUCKDB or distinct.rows <= size:
         yield distinct.table
         return
@@ -52,15 +49,3 @@ def blocks(context: Context, distinct: Distinct, cased: CasePlan) -> Iterator[st
         with context.engine.part(start / distinct.rows, min(1, (start + size) / distinct.rows)):
             yield table
         context.engine.drop([table])
-
-
-def _block_size(plan: Plan) -> int:
-    space = plan.space
-    each = [
-        (node.rows / space.copies(node.findings), space.copies(node.findings)) for node in plan.nodes if node.findings
-    ]
-    hold = (lambda rows: sum(rows) / 3) if plan.backward else max
-    size = int(space.cases)
-    while size > 1 and hold([rows * min(size, copies) for rows, copies in each]) > _BLOCK_ROWS:
-        size = size * 2 // 3
-    return size
