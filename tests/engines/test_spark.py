@@ -145,6 +145,15 @@ def test_the_plan_runs_no_python(cold, spark):
     assert scored.collect()[0]["P(Cold=Yes)"] == pytest.approx(86 / 113)
 
 
+@pytest.mark.parametrize(("most", "join"), [(100, "BroadcastHashJoin"), (0, "ShuffledHashJoin")])
+def test_the_cases_are_never_the_side_that_is_broadcast(cold, spark, monkeypatch, most, join):
+    monkeypatch.setattr("jointdb.tasks.cases.score._MOST_BROADCAST", most)
+    scored = cold.score(spark.range(2).selectExpr("if(id = 0, 'Yes', 'No') AS Sneezed"), "Cold")
+    plan = scored._jdf.queryExecution().executedPlan().toString()
+    assert join in plan
+    assert "BuildLeft" not in plan
+
+
 def test_tables_in_the_catalogue_and_no_overwriting(pump, spark, folder):
     spark.read.csv(str(folder / "pump/cases.csv"), header=True).write.saveAsTable("inspections")
     pump.score("inspections", "Bearing", out="scored", spark=spark)

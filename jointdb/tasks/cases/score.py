@@ -21,6 +21,7 @@ from jointdb.tasks.context import Context
 from jointdb.tasks.problem import Problem, pose
 
 _MOST_PRINTED_WEIGHTS = 500_000
+_MOST_BROADCAST = 250_000
 _TIE = "0.999999999999e0"
 
 
@@ -54,7 +55,7 @@ def score(context: Context, cases: CaseTable, targets: Sequence[str]) -> Scored:
             "empty, and their log_evidence is -inf."
         )
     context.engine.activity = "Writing"
-    return _joined(context, cases, observed, positions, scores, strict=False)
+    return _joined(context, cases, observed, positions, scores, distinct.rows, strict=False)
 
 
 def score_sql(context: Context, cases: CaseTable, targets: Sequence[str]) -> str:
@@ -77,7 +78,7 @@ def score_sql(context: Context, cases: CaseTable, targets: Sequence[str]) -> str
         relations += _relations(problem, found, arithmetic, distinct.table, weights, inline.__getitem__)
         posteriors.append(relations[-1].name)
     relations.append(Relation("scores", _scores_sql(context, positions, distinct, posteriors)))
-    result = _joined(context, cases, observed, positions, "scores", strict=True)
+    result = _joined(context, cases, observed, positions, "scores", distinct.rows, strict=True)
     program = Program([*relations, Relation("result", result.sql, note="Every case, with its scores")])
     return program.script(dialect.materialized, dialect.temporary)
 
@@ -197,7 +198,7 @@ def _scores_sql(context: Context, targets: Sequence[int], distinct: Distinct, po
 
 
 def _joined(
-    context: Context, cases: CaseTable, observed: Observed, targets: Sequence[int], scores: str, strict: bool
+    context: Context, cases: CaseTable, observed: Observed, targets: Sequence[int], scores: str, rows: int, strict: bool
 ) -> Scored:
     dialect, added = cases.dialect, []
     for variable in map(context.catalog.variables.__getitem__, targets):
@@ -213,8 +214,10 @@ def _joined(
     carried = ", ".join(f"{column.sql} AS c{at}" for at, column in enumerate(cases.columns))
     packed = words({position: len(variable.states) for position, (_, variable) in observed.items()})
     place, order = ("row_number() OVER () AS place, ", "\nORDER BY place") if dialect is DUCKDB else ("", "")
+    # Left to itself, Spark takes well-compressed cases for the small side, and broadcasts them through the driver.
+    hint = "" if dialect is DUCKDB else f"/*+ {'BROADCAST' if rows <= _MOST_BROADCAST else 'SHUFFLE_HASH'}(s) */ "
     sql = (
-        f"SELECT {selected}\n"
+        f"SELECT {hint}{selected}\n"
         f"FROM (SELECT {place}{coded(observed, dialect, strict)}, {carried} FROM {cases.source}) AS c\n"
         f"JOIN {scores} AS s ON {' AND '.join(f'{word} = s.k{at}' for at, word in enumerate(packed))}{order}"
     )
