@@ -22,6 +22,8 @@ _SHARE = 0.25
 """The share of a plan's estimated time that is spent on annealing it."""
 _MOST_MOVES = 1_200_000
 _FEWEST_CASES = 32
+_MOST_ROWS = 0.85 * ROWS_IN_MEMORY
+"""With a margin, since sizes are rounded here."""
 _NEGLIGIBLE = 3e-5
 _HOT, _COLD = 0.35, 0.02
 
@@ -78,7 +80,8 @@ class _Tree:
         variables = _masks({v for shape in shapes for v in shape.scope}, space.sizes)
         columns = _masks({column for shape in shapes for column in shape.findings}, space.patterns)
         self.leaves, self.cases, self.lists = len(shapes), space.cases, space.lists
-        self.both_ways = space.both_ways
+        self.both_ways, self.blocks = space.both_ways, space.blocks
+        self.fewest = space.cases if space.blocks > 1 else _FEWEST_CASES
         self.children = [(-1, -1)] * len(shapes) + list(pairs)
         self.scope = [sum(variables[v] for v in shape.scope) for shape in shapes]
         self.findings = [sum(columns[column] for column in shape.findings) for shape in shapes]
@@ -122,8 +125,10 @@ class _Tree:
         cells = size * min(self.cases, _size(findings)) if findings else size
         rows, own_density, lists = self.rows[left], self.density[left], self.lists
         cost, density, _ = price(rows, own_density, other_rows, other_density, cells, whole / size, lists)
-        if findings and (excess := min(cells, size * _FEWEST_CASES) * density / ROWS_IN_MEMORY) > 1:
-            cost *= 2 * excess  # Even a small block of cases would spill.
+        if not findings:
+            cost /= self.blocks
+        elif (excess := min(cells, size * self.fewest) * density / _MOST_ROWS) > 1:
+            cost *= 2 * excess  # The cases would have to go in smaller blocks.
         if self.both_ways:  # What comes down from outside a sparse step need not be sparse.
             own, other = _size(self.scope[left]), _size(other_scope)
             cost += price(cells, 1, other_rows, other_density, own, whole / own, lists)[0]

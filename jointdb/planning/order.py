@@ -94,7 +94,8 @@ class _Builder:
         inside = Counter(variable for shape in shapes for variable in shape.scope)
         outputs = frozenset(v for v, count in inside.items() if v in self.keep or self.holders[v] > count)
         nodes = list(nodes)
-        for left, right in _search(shapes, self.plan.space, outputs, self.passes, known):
+        self.plan.order = _search(shapes, self.plan.space, outputs, self.passes, known)
+        for left, right in self.plan.order:
             nodes.append(self.join(nodes[left], nodes[right]))
         return nodes[-1]
 
@@ -107,7 +108,7 @@ def _search(shapes: Sequence[Shape], space: Space, outputs: frozenset[int], pass
     """A good order, after a search whose length follows the plan's cost. It is seeded, and so repeatable."""
     if len(shapes) == 2:
         return [(0, 1)]
-    if known and not outputs:
+    if known and not outputs and not space.patterns:
         cost, pairs = total_cost(shapes, space, outputs, known), known
         return anneal(shapes, space, outputs, pairs, cost, passes * _POLISH)
     pairs, products = _greedy(shapes, space, outputs, trials=1)

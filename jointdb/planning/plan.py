@@ -35,6 +35,8 @@ class Space:
     """Whether a dense step may run as inner products of lists."""
     both_ways: bool = False
     """Whether the order should suit a backward pass as well. Not for cases."""
+    blocks: float = 1
+    """How many times the steps over cases are run, each time for `cases` more."""
 
     def size(self, scope: Iterable[int]) -> float:
         return min(_HUGE, math.prod(map(self.sizes.__getitem__, scope), start=1.0))
@@ -71,6 +73,8 @@ class Plan:
         self.unit = self.leaf(Shape(NOTHING))
         self.root = self.unit
         """The end of the forward pass."""
+        self.order: Sequence[tuple[int, int]] = ()
+        """What the search found, from which another search over the same factors can start."""
         self.first_max = 0
         """In a plan for explanations, the steps from here on maximise rather than sum."""
 
@@ -93,6 +97,22 @@ class Plan:
         rows, joined = space.copies(findings) * size * density, copies * whole * a.density * b.density
         self.nodes.append(Node(scope, density, findings, rows, left, right, joined, cost, dense))
         return len(self.nodes) - 1
+
+    def resized(self, space: Space) -> "Plan":
+        """The same steps, priced for other cases."""
+        plan = Plan([Shape(*node[:3]) for node in self.nodes[: self.unit]], space)
+        for node in self.nodes[self.unit + 1 :]:
+            if node.left < 0:
+                plan.leaf(Shape(*node[:3]))
+            else:
+                plan.step(node.left, node.right, node.scope, node.findings)
+        plan.root, plan.order = self.root, self.order
+        return plan
+
+    def cost_in(self, space: Space, step: Node) -> float:
+        """What one step would cost for other cases."""
+        plan = Plan([Shape(*self.nodes[operand][:3]) for operand in (step.left, step.right)], space)
+        return plan.nodes[plan.step(0, 1, step.scope)].cost
 
     def summed(self, step: int) -> frozenset[int]:
         """The variables that a step sums out."""

@@ -74,7 +74,7 @@ def _join(left: Operand, right: Operand, batch: Sequence[str], routing: Routing)
     conditions += [f"r.pattern = {right.pattern}"] * (right.pattern not in ("", "r.pattern"))
     first = f"{left.source} AS l"
     if routing.source:
-        first = f"{routing.source} AS c\nJOIN {first} ON l.pattern = {left.pattern}"
+        first += f"\nJOIN {routing.source} AS c ON l.pattern = {left.pattern}"  # Only a long scan is shared by threads.
     if not conditions:
         return f"FROM {first}\nCROSS JOIN {right.source} AS r"
     return f"FROM {first}\nJOIN {right.source} AS r ON {' AND '.join(conditions)}"

@@ -21,7 +21,7 @@ def case_form(request, monkeypatch):
     if request.param != "columns":
         monkeypatch.setattr("jointdb.sql.dialect.Dialect.most_terms", -1)
     if request.param == "lists in blocks":
-        monkeypatch.setattr("jointdb.tasks.cases.forms._BLOCK_CASES", 12)
+        monkeypatch.setattr("jointdb.planning.blocks.MOST_CASES", 12)
         for name in ("_OWN_STATEMENT", "_PACK", "_PAIR"):
             monkeypatch.setattr(f"jointdb.planning.cost.{name}", 0)
 

@@ -140,7 +140,7 @@ class _Expectation:
     def _keyed(self, shared: str, added_up: Sequence[int]) -> list[tuple[int, int, float]]:
         cased, rows = self.found.cased, []
         constant = passes.constant_source(self.context, self.cases, shared)
-        for block in passes.blocks(self.context, self.cases, cased):
+        for block in passes.blocks(self.context, self.cases, self.found):
             keyed = KeyedCompiler(cased, self.arithmetic, block, constant)
             keyed.steps(cased.plan.forward)
             keyed.seed(self.found.seed, self._safe("w"))

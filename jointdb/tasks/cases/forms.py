@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 from jointdb.catalog import StoredTable
 from jointdb.errors import TooLargeError
+from jointdb.planning.anneal import Pairs
 from jointdb.planning.backward import add_beliefs
-from jointdb.planning.cost import ROWS_IN_MEMORY
+from jointdb.planning.blocks import Blocks, divide
 from jointdb.planning.order import plan_sum
 from jointdb.planning.plan import NOTHING, Plan, Shape, Space
 from jointdb.sql.arithmetic import DOUBLES, Arithmetic
@@ -19,11 +20,10 @@ from jointdb.tasks.cases.distinct import Distinct
 from jointdb.tasks.problem import Problem
 from jointdb.tasks.solving import check_size
 
-_BLOCK_CASES = 1_000_000
-_SHARING_LOST = 8
 _TERM_COST, _TERM_PLANNING_COST = 1.0, 30_000
 _OUT_OF_CACHE = 4
 """How much more than its estimate a join over many cases costs, since its hash tables outgrow the cache."""
+_MOST_REPLANS, _TOLERABLE_REPEATS = 3, 1.4
 _MOST_LAYERS = 120
 _THINNINGS = (0.35, 0.7, 1.0)
 """An observed variable still takes its bits in a key, so it counts as at least its size to the first of these powers
@@ -39,6 +39,8 @@ class Pass:
     seed: int
     beliefs: dict[int, int]
     """With a backward pass: for each factor, the node that holds its expected counts."""
+    blocks: Blocks | None = None
+    """How to divide cases that cannot all go through at once. The plan is then priced for one block."""
 
     @property
     def steps(self) -> list[int]:
@@ -66,34 +68,43 @@ def plan_pass(
     problem: Problem, distinct: Distinct, arithmetic: Arithmetic, backward: bool = False, repeats: int = 1
 ) -> Pass:
     """The cheaper form for these cases. `repeats` is how often the pass may be run."""
-    dialect, cases = distinct.dialect, max(1, min(distinct.rows, _BLOCK_CASES))
+    dialect = distinct.dialect
     columns = _in_columns(problem, distinct, backward) if arithmetic is DOUBLES else None
     cost = columns.terms * (_TERM_COST * distinct.rows + _TERM_PLANNING_COST) if columns else 0
     if columns and cost < dialect.step_cost * len(columns.steps):
         return columns
-    while True:
-        blocks = max(1, distinct.rows / cases)
-        space = Space(problem.sizes, cases, distinct.patterns, lists=dialect.lists and arithmetic.lists)
-        keyed = _keyed(problem, distinct, space, backward, _OUT_OF_CACHE * blocks * repeats * (3 if backward else 1))
-        plan = keyed.cased.plan
-        if dialect is not DUCKDB or (fitting := block_size(plan)) * _SHARING_LOST >= cases:
-            break
-        cases = max(fitting, cases // _SHARING_LOST**2)  # The plan counts on sharing that such small blocks would lose.
-    if columns and cost < blocks * (plan.seconds * 1e9 * _OUT_OF_CACHE + dialect.step_cost * len(keyed.steps)):
+    space = Space(problem.sizes, max(1, distinct.rows), distinct.patterns, lists=dialect.lists and arithmetic.lists)
+    passes = _OUT_OF_CACHE * repeats * (3 if backward else 1)
+    keyed = _keyed(problem, distinct, space, backward, passes)
+    keyed_cost = keyed.cased.plan.seconds * 1e9 * _OUT_OF_CACHE + dialect.step_cost * len(keyed.steps)
+    if columns and cost < keyed_cost:
         return columns
-    check_size(plan, 1 / cases, "Use fewer evidence columns, or fill in blanks on variables that lie on many loops.")
+    if dialect is DUCKDB:
+        keyed = _in_blocks(problem, distinct, keyed, passes)
+    plan = keyed.cased.plan
+    remedy = "Use fewer evidence columns, or fill in blanks on variables that lie on many loops."
+    check_size(plan, 1 / plan.space.cases, remedy)
     return keyed
 
 
-def block_size(plan: Plan) -> int:
-    """How many cases can go through a plan at once, and stay in memory."""
-    space = plan.space
-    each = [(node.rows, space.copies(node.findings)) for node in plan.nodes if node.findings]
-    held = (lambda rows: sum(rows) / 3) if plan.backward else max
-    size = int(space.cases)
-    while size > 1 and held([rows * min(size / copies, 1) for rows, copies in each]) > ROWS_IN_MEMORY:
-        size = size * 2 // 3
-    return size
+def _in_blocks(problem: Problem, distinct: Distinct, keyed: Pass, passes: float) -> Pass:
+    """The pass, divided if it cannot take all the cases at once. If that repeats much work, plan for a block instead."""
+    whole, backward = keyed.cased.plan.space, bool(keyed.beliefs)
+    step_cost = distinct.dialect.step_cost / _OUT_OF_CACHE
+    best = latest = divide(keyed.cased.plan, step_cost)
+    if best.count == 1:
+        return keyed
+    for _ in range(_MOST_REPLANS):
+        if best.cost < _TOLERABLE_REPEATS * best.whole.seconds * 1e9:
+            break
+        other = _keyed(problem, distinct, latest.space, backward, passes * latest.count, latest.whole.order)
+        plan = other.cased.plan
+        latest = divide(
+            plan.resized(replace(plan.space, cases=whole.cases, patterns=whole.patterns, blocks=1)), step_cost
+        )
+        if latest.cost < best.cost:
+            keyed, best = other, latest
+    return replace(keyed, cased=replace(keyed.cased, plan=best.whole.resized(best.space)), blocks=best)
 
 
 def _in_columns(problem: Problem, distinct: Distinct, backward: bool) -> Pass | None:
@@ -120,7 +131,9 @@ def _in_columns(problem: Problem, distinct: Distinct, backward: bool) -> Pass | 
     return found if found.terms <= most and max(depths.values()) <= _MOST_LAYERS else None
 
 
-def _keyed(problem: Problem, distinct: Distinct, space: Space, backward: bool, passes: float) -> Pass:
+def _keyed(
+    problem: Problem, distinct: Distinct, space: Space, backward: bool, passes: float, known: Pairs = ()
+) -> Pass:
     """The form of joins. Each finding applies to every table that holds its variable.
 
     So each of a case's tables is as small as its findings make it. A variable that is never blank then links no tables
@@ -144,7 +157,7 @@ def _keyed(problem: Problem, distinct: Distinct, space: Space, backward: bool, p
             for v, size in enumerate(sizes)
         ]
         thinned = replace(space, sizes=weights, thinned=frozenset(open_share))
-        return _plan(problem, distinct, _Setting(factors, findings, sizes, thinned, False), backward, passes)
+        return _plan(problem, distinct, _Setting(factors, findings, sizes, thinned, False), backward, passes, known)
 
     for thinning in _THINNINGS[:-1]:
         with suppress(TooLargeError):
@@ -160,7 +173,9 @@ def _observed(problem: Problem, distinct: Distinct, table: StoredTable) -> list[
     return [variable for variable in table.variables if variable in distinct.shares and variable not in problem.fixed]
 
 
-def _plan(problem: Problem, distinct: Distinct, setting: _Setting, backward: bool, passes: float) -> Pass:
+def _plan(
+    problem: Problem, distinct: Distinct, setting: _Setting, backward: bool, passes: float, known: Pairs = ()
+) -> Pass:
     """Give each table that has findings a leaf for them, which it is multiplied by before anything else."""
     shapes, leaves, first = [factor.shape for factor in setting.factors], {}, []
     for factor, observed in enumerate(setting.findings):
@@ -171,7 +186,7 @@ def _plan(problem: Problem, distinct: Distinct, setting: _Setting, backward: boo
     if idle := frozenset(distinct.shares).difference(*(shape.findings for shape in shapes)):
         leaves[len(shapes)] = []  # A column whose variable has one state says nothing.
         shapes.append(Shape(NOTHING, 1.0, idle))
-    plan = plan_sum(shapes, setting.space, problem.open_targets, first, passes)
+    plan = plan_sum(shapes, setting.space, problem.open_targets, first, passes, known)
     seed = plan.leaf(Shape(NOTHING, 1.0, frozenset(distinct.shares)))
     beliefs = add_beliefs(plan, range(len(setting.factors)), seed) if backward else {}
     cased = CasePlan(plan, Layout(plan, setting.sizes), leaves, distinct.sizes, distinct.blanks, setting.in_columns)

@@ -1,14 +1,14 @@
 """What running a pass over cases needs: the nodes that all cases share, and the cases in blocks."""
 
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 
 from jointdb.sql.arithmetic import Arithmetic
+from jointdb.sql.coding import code_columns
 from jointdb.sql.compiler import Compiler
-from jointdb.sql.dialect import DUCKDB
-from jointdb.sql.keyed import CasePlan
 from jointdb.sql.program import Relation
 from jointdb.tasks.cases.distinct import Distinct
-from jointdb.tasks.cases.forms import Pass, block_size
+from jointdb.tasks.cases.forms import Pass
 from jointdb.tasks.context import Context
 
 NODE_COLUMNS = {"node": "BIGINT", "key": "BIGINT", "w": "DOUBLE"}
@@ -38,14 +38,18 @@ def constant_source(context: Context, distinct: Distinct, table: str) -> Callabl
     return lambda node: f"(SELECT key, w FROM {table} WHERE node = {node})"
 
 
-def blocks(context: Context, distinct: Distinct, cased: CasePlan) -> Iterator[str]:
+def blocks(context: Context, distinct: Distinct, found: Pass) -> Iterator[str]:
     """FROM items that divide the cases, so that the steps for each part fit in memory."""
-    size = distinct.rows if cased.in_columns else block_size(cased.plan)
-    if distinct.dialect is not DUCKDB or distinct.rows <= size:
+    if not found.blocks:
         yield distinct.table
         return
-    for start in range(0, distinct.rows, size):
-        table = context.engine.keep(f"FROM {distinct.table} WHERE rowid >= {start} AND rowid < {start + size}")
-        with context.engine.part(start / distinct.rows, min(1, (start + size) / distinct.rows)):
+    engine, cases, groups, start = context.engine, distinct.table, [distinct.rows], 0
+    if order := code_columns(found.blocks.columns):
+        cases = engine.keep(f"FROM {cases} ORDER BY {order}")
+        groups = [size for (size,) in engine.fetch(f"SELECT count(*) FROM {cases} GROUP BY {order} ORDER BY {order}")]
+    for stop in itertools.accumulate(found.blocks.cut(groups)):
+        table = engine.keep(f"FROM {cases} WHERE rowid >= {start} AND rowid < {stop}")
+        with engine.part(start / distinct.rows, stop / distinct.rows):
             yield table
-        context.engine.drop([table])
+        engine.drop([table])
+        start = stop

@@ -130,7 +130,7 @@ def _run(context: Context, problem: Problem, distinct: Distinct, arithmetic: Ari
     constant = str if found.cased.in_columns else passes.constant_source(context, distinct, table)
     kept = [
         distinct.engine.keep(Program(_relations(problem, found, arithmetic, block, weights, constant)))
-        for block in passes.blocks(context, distinct, found.cased)
+        for block in passes.blocks(context, distinct, found)
     ]
     return [f"SELECT * FROM {table} WHERE log_evidence IS NOT NULL" for table in kept]
 
