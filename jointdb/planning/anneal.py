@@ -20,12 +20,14 @@ _SIZES = [2 ** (count / _GRAIN) for count in range(300 * _GRAIN)]
 _MOVE_COST = 4_000
 _SHARE = 0.25
 """The share of a plan's estimated time that is spent on annealing it."""
-_MOST_MOVES = 1_200_000
+_MOST_MOVES = 4_000_000
+_LONG_ROUND, _MOST_SWEEPS = 36, 500
+_SLIGHT = 0.97
 _FEWEST_CASES = 32
 _MOST_ROWS = 0.85 * ROWS_IN_MEMORY
 """With a margin, since sizes are rounded here."""
 _NEGLIGIBLE = 3e-5
-_HOT, _COLD = 0.35, 0.02
+_HOT, _COLD = 0.25, 0.02
 
 
 def total_cost(shapes: Sequence[Shape], space: Space, outputs: frozenset[int], pairs: Pairs) -> float:
@@ -39,22 +41,30 @@ def anneal(
     pairs: Pairs,
     cost: float,
     passes: float,
-    most_moves: int = _MOST_MOVES,
+    most_moves: float = _MOST_MOVES,
 ) -> Pairs:
-    """An order that costs no more than `pairs`. Rounds grow longer for as long as the plan's cost justifies them."""
+    """An order that costs no more than `pairs`. Rounds grow longer for as long as the plan's cost justifies them.
+
+    Once the search has had its share of a single pass, a long round that gains little ends it.
+    """
     chance = random.Random(0)
-    moves, sweeps = 0, 4
+    moves, sweeps, everywhere = 0, 4, False
     while (budget := min(cost * passes * _SHARE / _MOVE_COST, most_moves) - moves) > 2 * len(pairs):
         tree = _Tree(shapes, space, outputs, pairs)
         tree.reprice()
-        steps = tree.costly_steps(cost * _NEGLIGIBLE)
-        sweeps = min(sweeps, int(budget / len(steps)))
+        steps = tree.costly_steps(0 if everywhere else cost * _NEGLIGIBLE)
+        sweeps = min(sweeps, int(budget / len(steps)), _MOST_SWEEPS)
         hot = min(_HOT, _COLD * math.sqrt(sweeps))
         for sweep in range(sweeps):
             tree.sweep(steps, hot * (1 - (sweep + 1) / sweeps), chance)
+        before = cost
         if (found := tree.reprice()) < cost:
             cost, pairs = found, tree.pairs()
         moves += sweeps * len(steps) + len(pairs)
+        if sweeps >= _LONG_ROUND and cost > before * _SLIGHT and moves * _MOVE_COST > cost * _SHARE:
+            break
+        # Cheap steps seldom matter, but they decide which findings meet early.
+        everywhere = sweeps == _MOST_SWEEPS and not everywhere
         sweeps *= 3
     return pairs
 

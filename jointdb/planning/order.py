@@ -17,7 +17,7 @@ _TRIALS = 8
 _POLISH = 0.15
 """How much of the usual annealing a stored order still gets."""
 _PASSES_IN_A_LIFETIME = 100
-_MOST_MOVES_AT_LOAD = 120_000
+_MOVES_AT_LOAD, _MORE_FOR_EACH_SECOND = 120_000, 100_000
 
 
 def plan_sum(
@@ -144,7 +144,8 @@ def lasting_order(shapes: Sequence[Shape], space: Space) -> Pairs:
     )
     if cost < _SEARCH_COST_PER_FACTOR * len(shapes) / 10:
         return ()
-    return anneal(shapes, space, NOTHING, pairs, cost, _PASSES_IN_A_LIFETIME, _MOST_MOVES_AT_LOAD)
+    moves = _MOVES_AT_LOAD + _MORE_FOR_EACH_SECOND * min(cost / 1e9, 10)
+    return anneal(shapes, space, NOTHING, pairs, cost, _PASSES_IN_A_LIFETIME, moves)
 
 
 def restricted(order: Pairs, places: Sequence[int], shapes: Sequence[Shape]) -> Pairs:

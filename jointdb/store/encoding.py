@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import lru_cache
 from itertools import groupby
@@ -50,9 +50,13 @@ def encode(name: str, network: Network, first_id: int) -> tuple[Catalog, Cells]:
         id_ = first_id + len(tables)
         log_total, log_least = _add_cells(cells, id_, table, [len(variables[v].states) for v in scope])
         tables.append(StoredTable(id_, table.kind, view, scope, len(table.weights), log_total, log_least))
-    sizes = [len(variable.states) for variable in variables]
-    shapes = [whole_factor(table.id, table.variables, sizes, table.rows, table).shape for table in tables]
-    return Catalog(name, variables, tuple(tables), lasting_order(shapes, Space(sizes, both_ways=True))), cells
+    return Catalog(name, variables, tuple(tables)), cells
+
+
+def with_order(catalog: Catalog) -> Catalog:
+    """The catalogue with the order to store, which for a tangled model takes a search."""
+    shapes = [whole_factor(t.id, t.variables, catalog.sizes, t.rows, t).shape for t in catalog.tables]
+    return replace(catalog, order=lasting_order(shapes, Space(catalog.sizes, both_ways=True)))
 
 
 def _add_cells(cells: Cells, table_id: int, table: Table, sizes: Sequence[int]) -> tuple[float, float]:

@@ -65,14 +65,15 @@ def joint_view(catalog: Catalog) -> str:
         )
         return f"SELECT CAST(error({string(message)}) AS DOUBLE) AS p"
     joins: list[str] = []
-    seen: set[int] = set()
+    homes: dict[int, str] = {}  # Every column is qualified, since DuckDB searches all the tables for a bare one.
     for table in catalog.parents_first():
-        shared = ", ".join(identifier(catalog.variables[v].column) for v in table.variables if v in seen)
         view = identifier(table.view)
-        joins.append(f"JOIN {view} USING ({shared})" if shared else f"CROSS JOIN {view}" if joins else f"FROM {view}")
-        seen.update(table.variables)
+        own = {v: f"{view}.{identifier(catalog.variables[v].column)}" for v in table.variables}
+        shared = " AND ".join(f"{column} = {homes[v]}" for v, column in own.items() if v in homes)
+        joins.append(f"JOIN {view} ON {shared}" if shared else f"CROSS JOIN {view}" if joins else f"FROM {view}")
+        homes = own | homes
     weight = balanced([f"{identifier(table.view)}.p" for table in catalog.tables], "*")
     if catalog.potentials:
         weight = f"{weight} / sum({weight}) OVER ()"
-    columns = ", ".join(identifier(variable.column) for variable in catalog.variables)
+    columns = ", ".join(homes[position] for position in range(len(catalog.variables)))
     return f"SELECT {columns}, {weight} AS p\n" + "\n".join(joins)

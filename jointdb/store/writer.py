@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import sqlalchemy as sa
@@ -13,7 +14,7 @@ from jointdb.identifiers import RESERVED_VIEWS, check_model_name, fold
 from jointdb.network import Network
 from jointdb.sql.text import identifier, string
 from jointdb.store import schema, views
-from jointdb.store.encoding import encode
+from jointdb.store.encoding import encode, with_order
 
 _SAVED = "A question saved by jointdb"
 
@@ -45,8 +46,6 @@ class Writer:
                 f"The store has your own {listing(f'{name}.{view}' for view in clashes)}, where the model's views "
                 "would go. Rename that, or choose another name for the model with --name."
             )
-        size = sum(map(math.log10, catalog.sizes))
-        self._insert_rows(schema.models, [(model_id, name, size, [node for pair in catalog.order for node in pair])])
         self._insert_rows(
             schema.variables,
             [(model_id, at, v.name, v.states, v.column, v.sql_type) for at, v in enumerate(catalog.variables)],
@@ -57,7 +56,11 @@ class Writer:
         )
         self._insert_columns(schema.cells, list(vars(cells).values()))
         self._run([f"CREATE SCHEMA IF NOT EXISTS {identifier(name)}"])
-        self._run(f"CREATE VIEW {identifier(name)}.{identifier(view)} AS {sql}" for view, sql in definitions.items())
+        with ThreadPoolExecutor(1) as pool:  # DuckDB binds views on one core, which leaves another for the search.
+            search = pool.submit(with_order, catalog)
+            self._run(f"CREATE VIEW {identifier(name)}.{identifier(v)} AS {sql}" for v, sql in definitions.items())
+        catalog, size = search.result(), sum(map(math.log10, catalog.sizes))
+        self._insert_rows(schema.models, [(model_id, name, size, [node for pair in catalog.order for node in pair])])
         return catalog
 
     def remove_model(self, name: str, keep_schema: bool) -> dict[str, dict[str, Any]]:
@@ -118,8 +121,8 @@ class Writer:
         self._connection.execute(table.insert().from_select(list(table.columns), sa.select(*unpacked)))
 
     def _run(self, statements: Iterable[str]) -> None:
-        for statement in statements:
-            self._connection.exec_driver_sql(statement)
+        if script := ";\n".join(statements):
+            self._connection.exec_driver_sql(script)
 
     def _listed(self, function: str, column: str, schema_name: str, condition: str = "true") -> list[str]:
         """The folded names of one kind of object in a schema."""
