@@ -67,7 +67,7 @@ class Catalog:
     variables: tuple[Variable, ...]
     tables: tuple[StoredTable, ...]
     order: Sequence[tuple[int, int]] = ()
-    """For a tangled model, a good order in which to multiply all its tables: see `planning.anneal.Pairs`."""
+    """For a tangled model, a good order in which to multiply all its tables: see `planning.tree.Pairs`."""
 
     @cached_property
     def positions(self) -> dict[str, int]:

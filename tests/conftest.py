@@ -83,6 +83,7 @@ def run(folder):
 @pytest.fixture(params=["loops", "statements", "lists"])
 def step_form(request, monkeypatch):
     """Small models only ever need loops, so this makes them take the forms that large ones do."""
+    monkeypatch.setattr("jointdb.planning.depth._FEWEST_STEPS", 0)
     if request.param != "loops":
         monkeypatch.setattr("jointdb.sql.compiler._HEAVY", 400)
     if request.param == "lists":

@@ -1,22 +1,16 @@
 """Improving a costly order by simulated annealing, priced with row counts and shared findings.
 
-A move turns (A x B) x C into (A x C) x B. To keep moves cheap, a scope is an integer in which each variable owns a
-number of bits in proportion to the log of its size, so that one `bit_count` gives the scope's size.
+A move turns (A x B) x C into (A x C) x B.
 """
 
 import math
 import random
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 
 from jointdb.planning.cost import ROWS_IN_MEMORY, price
 from jointdb.planning.plan import Shape, Space
+from jointdb.planning.tree import Pairs, Tree, masks, size_of
 
-Pairs = Sequence[tuple[int, int]]
-"""An order. With n factors, pair i multiplies two earlier nodes into node n + i."""
-
-_GRAIN = 6
-"""Bits for each doubling of size."""
-_SIZES = [2 ** (count / _GRAIN) for count in range(300 * _GRAIN)]
 _MOVE_COST = 4_000
 _SHARE = 0.25
 """The share of a plan's estimated time that is spent on annealing it."""
@@ -27,7 +21,7 @@ _FEWEST_CASES = 32
 _MOST_ROWS = 0.85 * ROWS_IN_MEMORY
 """With a margin, since sizes are rounded here."""
 _NEGLIGIBLE = 3e-5
-_HOT, _COLD = 0.25, 0.02
+_HOT, _COLD = 0.35, 0.02
 
 
 def total_cost(shapes: Sequence[Shape], space: Space, outputs: frozenset[int], pairs: Pairs) -> float:
@@ -48,7 +42,7 @@ def anneal(
     Once the search has had its share of a single pass, a long round that gains little ends it.
     """
     chance = random.Random(0)
-    moves, sweeps, everywhere = 0, 4, False
+    moves, sweeps, everywhere, before = 0, 4, False, cost
     while (budget := min(cost * passes * _SHARE / _MOVE_COST, most_moves) - moves) > 2 * len(pairs):
         tree = _Tree(shapes, space, outputs, pairs)
         tree.reprice()
@@ -57,68 +51,32 @@ def anneal(
         hot = min(_HOT, _COLD * math.sqrt(sweeps))
         for sweep in range(sweeps):
             tree.sweep(steps, hot * (1 - (sweep + 1) / sweeps), chance)
-        before = cost
         if (found := tree.reprice()) < cost:
             cost, pairs = found, tree.pairs()
         moves += sweeps * len(steps) + len(pairs)
-        if sweeps >= _LONG_ROUND and cost > before * _SLIGHT and moves * _MOVE_COST > cost * _SHARE:
-            break
-        # Cheap steps seldom matter, but they decide which findings meet early.
-        everywhere = sweeps == _MOST_SWEEPS and not everywhere
+        # Cheap steps seldom matter, but they decide which findings meet early: so the longest rounds come in pairs.
+        if not (everywhere := sweeps == _MOST_SWEEPS and not everywhere):
+            if sweeps >= _LONG_ROUND and cost > before * _SLIGHT and moves * _MOVE_COST > cost * _SHARE:
+                break
+            before = cost
         sweeps *= 3
     return pairs
 
 
-def _masks(items: Iterable[int], sizes: Mapping[int, float] | Sequence[float]) -> dict[int, int]:
-    masks, used = {}, 0
-    for item in sorted(items):
-        width = max(1, round(_GRAIN * math.log2(sizes[item])))
-        masks[item] = ((1 << width) - 1) << used
-        used += width
-    return masks
-
-
-def _size(mask: int) -> float:
-    count = mask.bit_count()
-    return _SIZES[count if count < len(_SIZES) else -1]
-
-
-class _Tree:
-    """An order held as parallel lists, one entry for each node."""
+class _Tree(Tree):
+    """A tree whose nodes have rows and costs."""
 
     def __init__(self, shapes: Sequence[Shape], space: Space, outputs: frozenset[int], pairs: Pairs) -> None:
-        variables = _masks({v for shape in shapes for v in shape.scope}, space.sizes)
-        columns = _masks({column for shape in shapes for column in shape.findings}, space.patterns)
-        self.leaves, self.cases, self.lists = len(shapes), space.cases, space.lists
-        self.both_ways, self.blocks = space.both_ways, space.blocks
+        super().__init__(shapes, space, outputs, pairs)
+        self.cases, self.lists, self.both_ways, self.blocks = space.cases, space.lists, space.both_ways, space.blocks
         self.fewest = space.cases if space.blocks > 1 else _FEWEST_CASES
-        self.children = [(-1, -1)] * len(shapes) + list(pairs)
-        self.scope = [sum(variables[v] for v in shape.scope) for shape in shapes]
+        columns = masks({column for shape in shapes for column in shape.findings}, space.patterns)
         self.findings = [sum(columns[column] for column in shape.findings) for shape in shapes]
+        for left, right in pairs:
+            self.findings.append(self.findings[left] | self.findings[right])
         self.density = [shape.density for shape in shapes] + [1.0] * len(pairs)
         self.rows = [space.copies(s.findings) * space.size(s.scope) * s.density for s in shapes] + [0.0] * len(pairs)
         self.cost = [0.0] * len(self.children)
-        for left, right in pairs:
-            self.scope.append(self.scope[left] | self.scope[right])
-            self.findings.append(self.findings[left] | self.findings[right])
-        self.scope[-1] = sum(variables[v] for v in outputs)
-        for node in reversed(range(self.leaves, len(self.children))):
-            left, right = self.children[node]
-            needed = self.scope[node] | (self.scope[left] & self.scope[right])
-            self.scope[left] &= needed
-            self.scope[right] &= needed
-
-    def steps(self) -> list[int]:
-        """Each step after its operands."""
-        order = [len(self.children) - 1]
-        for node in order:
-            order.extend(child for child in self.children[node] if child >= self.leaves)
-        return order[::-1]
-
-    def pairs(self) -> list[tuple[int, int]]:
-        steps = self.steps()
-        number = {node: self.leaves + at for at, node in enumerate(steps)}
-        return [(number.get(a, a), number.get(b, b)) for a, b in map(self.children.__getitem__, steps)]
 
     def costly_steps(self, least: float) -> list[int]:
         """The steps whose subtree costs at least `least`."""
@@ -131,8 +89,8 @@ class _Tree:
         self, left: int, other_scope: int, other_rows: float, other_density: float, scope: int, findings: int
     ) -> tuple[float, float, float]:
         """The cost, rows and density of the step that multiplies node `left` by another operand."""
-        size, whole = _size(scope), _size(self.scope[left] | other_scope)
-        cells = size * min(self.cases, _size(findings)) if findings else size
+        size, whole = size_of(scope), size_of(self.scope[left] | other_scope)
+        cells = size * min(self.cases, size_of(findings)) if findings else size
         rows, own_density, lists = self.rows[left], self.density[left], self.lists
         cost, density, _ = price(rows, own_density, other_rows, other_density, cells, whole / size, lists)
         if not findings:
@@ -140,7 +98,7 @@ class _Tree:
         elif (excess := min(cells, size * self.fewest) * density / _MOST_ROWS) > 1:
             cost *= 2 * excess  # The cases would have to go in smaller blocks.
         if self.both_ways:  # What comes down from outside a sparse step need not be sparse.
-            own, other = _size(self.scope[left]), _size(other_scope)
+            own, other = size_of(self.scope[left]), size_of(other_scope)
             cost += price(cells, 1, other_rows, other_density, own, whole / own, lists)[0]
             cost += price(cells, 1, rows, own_density, other, whole / other, lists)[0]
         return cost, cells * density, density

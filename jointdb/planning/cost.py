@@ -2,6 +2,8 @@
 
 ROWS_IN_MEMORY = 12e6
 """About as many rows as a step can make, and the next one join, within the default memory limit."""
+LONGEST_SEARCH = 300
+"""The longest list that is put in order by a search for each element. A longer one is sorted."""
 
 _READ = 10
 _JOIN = 10
@@ -32,9 +34,10 @@ def price(
     density = 1.0 if matches > 1 else max(matches, _LEAST_DENSITY)
     sparse = _READ * (left_rows + right_rows) + cells * (_JOIN * matches + _GROUP * density)
     if lists and sparse > _OWN_STATEMENT and 1 < summed <= _LONGEST_LIST:
-        # Filling the gaps of a list takes a search for each of its elements.
         packing = _PACK * (left_rows / left_density + right_rows / right_density)
-        packing += 0.3 * summed * (left_rows * (left_density < 1) + right_rows * (right_density < 1))
+        packing += (
+            0.2 * min(summed, LONGEST_SEARCH) * (left_rows * (left_density < 1) + right_rows * (right_density < 1))
+        )
         dense = _OWN_STATEMENT + packing + cells * (_PAIR + _MULTIPLY * summed)
         if dense < sparse:
             return dense, density, True

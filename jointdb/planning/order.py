@@ -6,9 +6,11 @@ from typing import Any
 
 import cotengrust
 
-from jointdb.planning.anneal import Pairs, anneal, total_cost
+from jointdb.planning.anneal import anneal, total_cost
+from jointdb.planning.depth import shallower
 from jointdb.planning.elimination import by_elimination
 from jointdb.planning.plan import NOTHING, Plan, Shape, Space
+from jointdb.planning.tree import Pairs
 
 _SEARCH_COST_PER_FACTOR = 150_000
 """Below this cost for each factor, a plan runs in less time than a better one would take to find."""
@@ -18,6 +20,8 @@ _POLISH = 0.15
 """How much of the usual annealing a stored order still gets."""
 _PASSES_IN_A_LIFETIME = 100
 _MOVES_AT_LOAD, _MORE_FOR_EACH_SECOND = 120_000, 100_000
+
+_Priced = tuple[float, list[tuple[int, int]]]
 
 
 def plan_sum(
@@ -95,6 +99,8 @@ class _Builder:
         outputs = frozenset(v for v, count in inside.items() if v in self.keep or self.holders[v] > count)
         nodes = list(nodes)
         self.plan.order = _search(shapes, self.plan.space, outputs, self.passes, known)
+        if self.plan.space.shallow:
+            self.plan.order = shallower(shapes, self.plan.space, outputs, self.plan.order)
         for left, right in self.plan.order:
             nodes.append(self.join(nodes[left], nodes[right]))
         return nodes[-1]
@@ -108,21 +114,27 @@ def _search(shapes: Sequence[Shape], space: Space, outputs: frozenset[int], pass
     """A good order, after a search whose length follows the plan's cost. It is seeded, and so repeatable."""
     if len(shapes) == 2:
         return [(0, 1)]
-    if known and not outputs and not space.patterns:
-        cost, pairs = total_cost(shapes, space, outputs, known), known
+    found, settled = [known] * bool(known), bool(known) and not space.patterns
+    if outputs or not settled:
+        pairs, products = _greedy(shapes, space, outputs, trials=1)
+        if _PRODUCT_COST * products * space.cases * passes < _SEARCH_COST_PER_FACTOR * len(shapes):
+            return pairs
+        found.append(pairs)
+    cost, pairs = min((total_cost(shapes, space, outputs, pairs), list(pairs)) for pairs in found)
+    if settled and pairs == list(known):
         return anneal(shapes, space, outputs, pairs, cost, passes * _POLISH)
-    pairs, products = _greedy(shapes, space, outputs, trials=1)
-    if _PRODUCT_COST * products * space.cases * passes < _SEARCH_COST_PER_FACTOR * len(shapes):
-        return pairs
-    cost, pairs = _best_start(shapes, space, outputs, [pairs, *[known] * bool(known)], passes)
+    cost, pairs = _best_start(shapes, space, outputs, (cost, pairs), passes)
     return anneal(shapes, space, outputs, pairs, cost, passes)
 
 
 def _best_start(
-    shapes: Sequence[Shape], space: Space, outputs: frozenset[int], found: Sequence[Pairs], passes: float
-) -> tuple[float, Pairs]:
-    """The cheapest of these orders and of some more, each of which is tried only if the best so far is costly."""
-    best = min((total_cost(shapes, space, outputs, pairs), list(pairs)) for pairs in found)
+    shapes: Sequence[Shape],
+    space: Space,
+    outputs: frozenset[int],
+    best: _Priced,
+    passes: float,
+) -> _Priced:
+    """The cheapest of an order, given with its cost, and some more, each tried only if the best so far is costly."""
     searches: list[tuple[float, Callable[[], list[tuple[int, int]]]]] = [
         (1, lambda: by_elimination(shapes, space, outputs, least_fill=False)),
         (3, lambda: by_elimination(shapes, space, outputs, least_fill=True)),
@@ -139,9 +151,9 @@ def lasting_order(shapes: Sequence[Shape], space: Space) -> Pairs:
     """An order of a whole model that is worth storing with it, or none if any order would do."""
     if len(shapes) < 3:
         return ()
-    cost, pairs = _best_start(
-        shapes, space, NOTHING, [_greedy(shapes, space, NOTHING, 1)[0]], _PASSES_IN_A_LIFETIME / 10
-    )
+    pairs = _greedy(shapes, space, NOTHING, 1)[0]
+    start = (total_cost(shapes, space, NOTHING, pairs), pairs)
+    cost, pairs = _best_start(shapes, space, NOTHING, start, _PASSES_IN_A_LIFETIME / 10)
     if cost < _SEARCH_COST_PER_FACTOR * len(shapes) / 10:
         return ()
     moves = _MOVES_AT_LOAD + _MORE_FOR_EACH_SECOND * min(cost / 1e9, 10)

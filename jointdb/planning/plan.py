@@ -35,6 +35,8 @@ class Space:
     """Whether a dense step may run as inner products of lists."""
     both_ways: bool = False
     """Whether the order should suit a backward pass as well. Not for cases."""
+    shallow: bool = False
+    """Whether a few more rows are worth fewer levels, as they are in a loop."""
     blocks: float = 1
     """How many times the steps over cases are run, each time for `cases` more."""
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from jointdb.planning.cost import LONGEST_SEARCH
 from jointdb.sql.arithmetic import DOUBLES, Arithmetic
 from jointdb.sql.text import indented
 
 _SHORT_LIST = 16
-_LONG_LIST = 128
 
 
 @dataclass(frozen=True)
@@ -90,10 +90,21 @@ def _packed(operand: Operand, kept: int, summed: Sequence[int], element: str) ->
         return Operand(
             f"(SELECT {pattern}key, [{elements}] AS w FROM ({rows}) GROUP BY {pattern}key)", mask, operand.pattern
         )
-    terms = f"CAST('{list(summed)}' AS BIGINT[])"
-    ordered = f"list_transform({terms}, lambda term: coalesce(ws[list_position(terms, term)], 0))"
-    if len(summed) > _LONG_LIST:
-        ordered = f"CASE WHEN len(ws) = {len(summed)} THEN list_select(ws, list_grade_up(terms)) ELSE {ordered} END"
     lists = f"SELECT {pattern}key, list(w) AS ws, list(term) AS terms FROM ({rows}) GROUP BY {pattern}key"
-    source = f"(SELECT {pattern}key, {ordered} AS w FROM ({lists}))"
-    return Operand(source, mask, operand.pattern)
+    return Operand(f"(SELECT {pattern}key, {_in_order(lists, summed)})", mask, operand.pattern)
+
+
+def _in_order(lists: str, summed: Sequence[int]) -> str:
+    """The end of a SELECT whose `w` lists the weights `ws` in the order of their `terms`, with 0 for a missing one."""
+    if len(summed) <= LONGEST_SEARCH:
+        found = "lambda term: coalesce(ws[list_position(terms, term)], 0)"
+        return f"list_transform(CAST('{list(summed)}' AS BIGINT[]), {found}) AS w FROM ({lists})"
+    # Sort a stand-in for every term in just behind the real one, and keep the stand-ins that follow no real one.
+    stand_ins = f"CAST('{[2 * term + 1 for term in summed]}' AS BIGINT[])"
+    full, padded = f"len(ws) = {len(summed)}", f"list_transform(terms, lambda term: 2 * term) || {stand_ins}"
+    kept = "list_filter(places, lambda place, i: place <= len(ws) OR coalesce(places[i - 1] > len(ws), true))"
+    return (
+        f"CASE WHEN {full} THEN list_select(ws, places) "
+        f"ELSE list_transform({kept}, lambda place: coalesce(ws[place], 0)) END AS w "
+        f"FROM (SELECT *, list_grade_up(CASE WHEN {full} THEN terms ELSE {padded} END) AS places FROM ({lists}))"
+    )

@@ -65,15 +65,14 @@ def joint_view(catalog: Catalog) -> str:
         )
         return f"SELECT CAST(error({string(message)}) AS DOUBLE) AS p"
     joins: list[str] = []
-    homes: dict[int, str] = {}  # Every column is qualified, since DuckDB searches all the tables for a bare one.
+    seen: set[int] = set()
     for table in catalog.parents_first():
+        shared = ", ".join(identifier(catalog.variables[v].column) for v in table.variables if v in seen)
         view = identifier(table.view)
-        own = {v: f"{view}.{identifier(catalog.variables[v].column)}" for v in table.variables}
-        shared = " AND ".join(f"{column} = {homes[v]}" for v, column in own.items() if v in homes)
-        joins.append(f"JOIN {view} ON {shared}" if shared else f"CROSS JOIN {view}" if joins else f"FROM {view}")
-        homes = own | homes
+        joins.append(f"JOIN {view} USING ({shared})" if shared else f"CROSS JOIN {view}" if joins else f"FROM {view}")
+        seen.update(table.variables)
     weight = balanced([f"{identifier(table.view)}.p" for table in catalog.tables], "*")
     if catalog.potentials:
         weight = f"{weight} / sum({weight}) OVER ()"
-    columns = ", ".join(homes[position] for position in range(len(catalog.variables)))
+    columns = ", ".join(identifier(variable.column) for variable in catalog.variables)
     return f"SELECT {columns}, {weight} AS p\n" + "\n".join(joins)

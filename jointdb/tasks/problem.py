@@ -13,9 +13,9 @@ from jointdb.errors import ImpossibleEvidenceError, QuestionError, TooLargeError
 from jointdb.identifiers import RESERVED_COLUMNS, distinct_names
 from jointdb.limits import MAX_KEY_BITS, MAX_RESULT_ROWS
 from jointdb.magnitude import log
-from jointdb.planning.anneal import Pairs
 from jointdb.planning.order import restricted
 from jointdb.planning.plan import Shape
+from jointdb.planning.tree import Pairs
 from jointdb.question import Findings
 from jointdb.sql.arithmetic import LEAST_SAFE_LOG
 from jointdb.sql.factors import UNIT_TABLE, Expression, Factor, Weights, whole_factor

@@ -36,11 +36,18 @@ class Solution:
 
 
 def plan_for(
-    context: Context, problem: Problem, keep: Iterable[int], exact: bool = False, both_ways: bool = False
+    context: Context,
+    problem: Problem,
+    keep: Iterable[int],
+    exact: bool = False,
+    both_ways: bool = False,
+    shallow: bool = True,
 ) -> Plan:
     """The forward pass that sums out all but `keep`."""
-    space, passes = Space(problem.sizes, lists=not exact, both_ways=both_ways), _EXACT_PASSES if exact else 1
-    return plan_sum(problem.shapes, space, keep, passes=passes, known=problem.known_order(context.catalog))
+    space = Space(problem.sizes, lists=not exact, both_ways=both_ways, shallow=shallow and not exact)
+    return plan_sum(
+        problem.shapes, space, keep, passes=_EXACT_PASSES if exact else 1, known=problem.known_order(context.catalog)
+    )
 
 
 def check_size(plan: Plan, copies: float = 1, remedy: str = "") -> None:

@@ -58,3 +58,15 @@ def test_annealing_mends_a_bad_order():
     bad = [(len(shapes) + at - 2 if at > 1 else 0, at) for at in range(1, len(shapes))]
     cost = total_cost(shapes, space, frozenset(), bad)
     assert total_cost(shapes, space, frozenset(), anneal(shapes, space, frozenset(), bad, cost, 100)) < cost / 100
+
+
+def test_a_shallow_plan_of_a_chain_has_few_levels_and_the_same_value():
+    chance, links = random.Random(1), 200
+    shapes = [Shape(frozenset([v, v + 1])) for v in range(links)]
+    tables = [{((v, a), (v + 1, b)): chance.randint(1, 9) for a in (0, 1) for b in (0, 1)} for v in range(links)]
+    plain, shallow = (plan_sum(shapes, Space([2] * (links + 1), shallow=flag), [0]) for flag in (False, True))
+    assert evaluate(shallow, tables) == evaluate(plain, tables)
+    depths = {}
+    for step in shallow.forward:
+        depths[step] = 1 + max(depths.get(shallow.nodes[step].left, 0), depths.get(shallow.nodes[step].right, 0))
+    assert depths[shallow.root] <= 2 * math.log2(links)

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 from jointdb.catalog import StoredTable
 from jointdb.errors import TooLargeError
-from jointdb.planning.anneal import Pairs
 from jointdb.planning.backward import add_beliefs
 from jointdb.planning.blocks import Blocks, divide
 from jointdb.planning.order import plan_sum
-from jointdb.planning.plan import NOTHING, Plan, Shape, Space
+from jointdb.planning.plan import NOTHING, Shape, Space
+from jointdb.planning.tree import Pairs
 from jointdb.sql.arithmetic import DOUBLES, Arithmetic
 from jointdb.sql.dialect import DUCKDB
 from jointdb.sql.factors import Factor
@@ -88,7 +88,7 @@ def plan_pass(
 
 
 def _in_blocks(problem: Problem, distinct: Distinct, keyed: Pass, passes: float) -> Pass:
-    """The pass, divided if it cannot take all the cases at once. If that repeats much work, plan for a block instead."""
+    """The pass, divided if it cannot take every case at once. If that repeats much work, plan again for a block."""
     whole, backward = keyed.cased.plan.space, bool(keyed.beliefs)
     step_cost = distinct.dialect.step_cost / _OUT_OF_CACHE
     best = latest = divide(keyed.cased.plan, step_cost)
