@@ -1,4 +1,4 @@
-from jointdb.cli import main
+from jointdb.cli import run
 
 if __name__ == "__main__":
-    main(prog_name="jointdb")
+    run()

@@ -1,5 +1,6 @@
 """The `jointdb` command."""
 
+import gc
 import sys
 from typing import Any
 
@@ -47,3 +48,11 @@ def main() -> None:
 
 for command in (*models.COMMANDS, *questions.COMMANDS, adhoc.sql, *cases.COMMANDS, report.report):
     main.add_command(command)
+
+
+def run() -> None:
+    """The command as a whole process."""
+    try:
+        main(prog_name="jointdb")
+    finally:
+        gc.freeze()  # Collecting every module's objects on the way out would take a tenth of a small question's time.
