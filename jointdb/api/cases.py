@@ -32,7 +32,7 @@ def score(session: Session, model: str, cases: Any, targets: Sequence[str], out:
         session.asking(model) as context,
         _opened(session, cases, context.catalog.positions, spark, keep_spark=out is None) as table,
     ):
-        scored = scoring.score(context, table, targets)
+        scored = scoring.score(context, table, targets, for_a_file=out is not None)
         if isinstance(table.engine, SparkEngine):
             if out is None:
                 return table.engine.result(scored.sql).toDF(*scored.names)

@@ -13,7 +13,7 @@ import duckdb
 from jointdb.engines.duck import DuckEngine
 from jointdb.errors import JointDBError
 from jointdb.formats.output import as_text, whole_file
-from jointdb.sql.dialect import DUCKDB
+from jointdb.sql.dialect import DUCKDB, FORMULA_STARTS
 from jointdb.sql.text import identifier, string
 
 Out = str | os.PathLike[str] | IO[bytes]
@@ -135,8 +135,7 @@ def _copy(engine: DuckEngine, sql: str, header: Sequence[str], path: Path, endin
     if delimiter := _DELIMITERS.get(ending):
         columns = [(identifier(name), kind) for name, kind, *_ in engine.fetch(f"DESCRIBE {sql}")]
         cells = [
-            DUCKDB.as_text(f"CAST({name} AS VARCHAR)") if kind.startswith(("VARCHAR", "ENUM", "BLOB")) else name
-            for name, kind in columns
+            DUCKDB.as_text(f"CAST({name} AS VARCHAR)") if _may_be_formula(kind) else name for name, kind in columns
         ]
         sql = sql if harmless else f"SELECT {', '.join(cells)} FROM ({sql})"
         # SQL cannot name a column "", nor two columns alike, as a file can; so the header goes in as text.
@@ -151,6 +150,13 @@ def _copy(engine: DuckEngine, sql: str, header: Sequence[str], path: Path, endin
         raise JointDBError(f"The result cannot be written: {str(error).splitlines()[0]}") from None
     if delimiter and not written and not ending.endswith(".gz"):
         path.write_bytes(first.encode())  # With no row to end, the suffix would be an empty line.
+
+
+def _may_be_formula(kind: str) -> bool:
+    """An enum's type lists all of its values, each after a quote."""
+    if kind.startswith("ENUM"):
+        return any(f"'{chr(start)}" in kind for start in FORMULA_STARTS)
+    return kind.startswith(("VARCHAR", "BLOB"))
 
 
 def _quoted(cell: str, delimiter: str) -> str:

@@ -8,9 +8,10 @@ from enum import Enum, auto
 from jointdb.catalog import Variable
 from jointdb.limits import MAX_KEY_BITS
 from jointdb.sql.dialect import Dialect
-from jointdb.sql.text import balanced, double, is_plain_number
+from jointdb.sql.text import balanced, double, is_plain_number, string
 
 UNKNOWN = -1
+SPELLED_OTHERWISE = "A cell is not spelled as a state"
 BLANKS = ("", "?", "NA", "NaN", "NULL", "N/A", "#N/A")
 _TRUTHS = (("true", "false"), ("1", "0"), ("yes", "no"), ("t", "f"), ("y", "n"))
 
@@ -19,6 +20,8 @@ class Holds(Enum):
     TEXT = auto()
     DECIMAL_COMMAS = auto()
     """Text from a file with semicolons."""
+    STATES = auto()
+    """Text that is taken to be states as the model spells them, or NULL. Anything else stops the statement."""
     INTEGERS = auto()
     BOOLEANS = auto()
     OTHER = auto()
@@ -32,9 +35,12 @@ class Column:
     sql: str
     holds: Holds
 
+    @property
+    def is_text(self) -> bool:
+        return self.holds in (Holds.TEXT, Holds.DECIMAL_COMMAS, Holds.STATES)
+
     def text(self, dialect: Dialect) -> str:
-        is_text = self.holds in (Holds.TEXT, Holds.DECIMAL_COMMAS)
-        return self.sql if is_text else f"CAST({self.sql} AS {dialect.text_type})"
+        return self.sql if self.is_text else f"CAST({self.sql} AS {dialect.text_type})"
 
     def trimmed(self, dialect: Dialect) -> str:
         return f"trim(BOTH {dialect.string(' ' + chr(9) + chr(160))} FROM {self.text(dialect)})"
@@ -48,6 +54,10 @@ class Column:
 
 def code(column: Column, variable: Variable, dialect: Dialect, unknown: str = str(UNKNOWN)) -> str:
     """A cell's code. Exact spellings are tried first, so a clean table pays for nothing else."""
+    if column.holds is Holds.STATES:
+        other = f"CASE WHEN {column.sql} IS NULL THEN 0 ELSE {dialect.fail}('{SPELLED_OTHERWISE}') END"
+        found = dialect.position(variable.states, column.sql)
+        return f"CAST(coalesce({found}, {other}) AS {code_type(len(variable.states))})"
     codes = {state: at for at, state in enumerate(variable.states, 1)}
     cases = Counter(state.lower() for state in codes)
     folded = {state.lower(): at for state, at in codes.items() if cases[state.lower()] == 1}
@@ -73,6 +83,18 @@ def code(column: Column, variable: Variable, dialect: Dialect, unknown: str = st
     # Outside a CASE, the optimiser would hoist the trimming that the attempts share, and do it for every cell.
     slow = f"CASE WHEN {column.sql} IS NULL THEN 0 ELSE coalesce({', '.join(filter(None, attempts))}) END"
     return f"CAST(coalesce({quick or 'NULL'}, {slow}) AS {code_type(len(codes))})"
+
+
+def labelled(variable: Variable, code: str, dialect: Dialect) -> str:
+    """The reverse of `code`."""
+    whens = (f"WHEN {at} THEN {dialect.string(state)}" for at, state in enumerate(variable.states, 1))
+    return f"CASE {code} {' '.join(whens)} END"
+
+
+def enumerated(variable: Variable, code: str) -> str:
+    """Like `labelled`, as one of DuckDB's enums: they are far quicker than text to sort and to write."""
+    states = ", ".join(map(string, variable.states))
+    return f"CAST([{states}] AS ENUM({states})[])[{code}]"
 
 
 def _lookup(value: str, codes: Mapping[str, int]) -> str:

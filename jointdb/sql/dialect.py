@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from jointdb.sql import text
 
-_FORMULA_STARTS = b"=+-@\t\r"
+FORMULA_STARTS = b"=+-@\t\r"
 
 
 class Dialect:
@@ -42,7 +42,7 @@ class Dialect:
     def as_text(self, cell: str) -> str:
         """The cell, with an apostrophe before it if a spreadsheet would run it as a formula."""
         # Not IN: DuckDB turns a long IN into a join, after which a file's rows no longer keep their order.
-        risky = f"{self.position_among(list(map(str, _FORMULA_STARTS)), f'ascii({cell})')} > 0"
+        risky = f"{self.position_among(list(map(str, FORMULA_STARTS)), f'ascii({cell})')} > 0"
         number = f"try_cast(translate({cell}, ',%', '') AS DOUBLE)"
         guarded = f"CASE WHEN {number} IS NULL THEN concat(chr(39), {cell}) ELSE {cell} END"
         return f"CASE WHEN {risky} THEN {guarded} ELSE {cell} END"

@@ -162,6 +162,45 @@ def test_many_rows_stay_in_order(pump, tmp_path):
     assert last["P(Bearing=ok)"] == pytest.approx(pump.query("Bearing", given=given)["ok"])
 
 
+@pytest.mark.parametrize("name", ["place", "f1", "rowid", "FILE_ROW_NUMBER", "file_index"])
+def test_no_column_name_changes_the_order(cold, tmp_path, name):
+    frame = pandas.DataFrame({name: [3, 1, 2], "Sneezed": ["Yes", None, "No"]})
+    frame.to_parquet(tmp_path / "in.parquet")
+    frame.to_csv(tmp_path / "in.csv", index=False)
+    for source in (frame, tmp_path / "in.parquet", tmp_path / "in.csv"):
+        assert posteriors(cold, source) == EXPECTED
+        cold.score(source, "Cold", out=tmp_path / "out.parquet")
+        assert list(pandas.read_parquet(tmp_path / "out.parquet")["P(Cold=Yes)"]) == EXPECTED
+
+
+def test_a_folder_of_files_keeps_their_order(cold, tmp_path):
+    (tmp_path / "in").mkdir()
+    for part in range(3):
+        frame = pandas.DataFrame({"id": range(part * 5000, part * 5000 + 5000), "Sneezed": ["Yes", "No"] * 2500})
+        frame.to_parquet(tmp_path / "in" / f"{part}.parquet", row_group_size=2048)
+    assert [row[0] for row in cold.score(tmp_path / "in", "Cold")] == list(range(15_000))
+
+
+@pytest.mark.parametrize("cells", [["Yes", None, "No"], ["Yes", "NA", " no"]])
+def test_states_come_out_as_the_text_that_went_in(cold, tmp_path, cells):
+    cold.score(pyarrow.table({"Sneezed": cells}), "Cold", out=tmp_path / "out.parquet")
+    written = polars.read_parquet(tmp_path / "out.parquet")
+    assert (list(written["Sneezed"]), list(written["best(Cold)"])) == (cells, ["Yes", "No", "No"])
+    assert written["Sneezed"].dtype == written["best(Cold)"].dtype == polars.String
+    returned = cold.score(pyarrow.table({"Sneezed": cells}), "Cold").to_polars()
+    assert returned.equals(written)
+    assert returned.schema == written.schema
+
+
+def test_scored_states_that_look_like_formulas_stay_text(db):
+    network = jointdb.Network()
+    network.add("A", {"=1+1": 3, "it's": 1})
+    network.add("B", {"=1+1": {"@x": 1, "b": 0}, "it's": {"@x": 0, "b": 1}}, parents=["A"])
+    db.save("m", network).score(pyarrow.table({"B": ["@x", "b"]}), "A", out=(out := io.BytesIO()))
+    rows = list(csv.DictReader(out.getvalue().decode().splitlines()))
+    assert [(row["B"], row["best(A)"]) for row in rows] == [("'@x", "'=1+1"), ("b", "it's")]
+
+
 def test_an_output_never_replaces_its_input(cold, cases, tmp_path):
     path = cases(CLEAN)
     (tmp_path / "link.csv").symlink_to(path)

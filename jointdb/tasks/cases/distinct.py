@@ -13,7 +13,7 @@ from jointdb import names
 from jointdb.catalog import Variable
 from jointdb.engines.protocol import Engine
 from jointdb.errors import InputError
-from jointdb.sql.coding import UNKNOWN, Column, code, code_columns, words
+from jointdb.sql.coding import SPELLED_OTHERWISE, UNKNOWN, Column, Holds, code, code_columns, words
 from jointdb.sql.dialect import DUCKDB, Dialect
 from jointdb.tasks.cases.table import CaseTable
 
@@ -40,6 +40,8 @@ class Distinct:
     total: float
     shares: Mapping[int, Sequence[float]]
     """For each column, the share of the distinct rows that has each code."""
+    as_spelled: bool = False
+    """Whether every cell of text was a state as the model spells it, or NULL."""
 
     @property
     def sizes(self) -> dict[int, int]:
@@ -108,14 +110,29 @@ def distinct_cases(cases: CaseTable, observed: Observed, count: Column | None = 
     if count:
         number = count.number(engine.dialect)
         weight = f"CASE WHEN {number} >= 0 AND {number} < 1e300 THEN {number} ELSE CAST('NaN' AS DOUBLE) END"
-    table = engine.keep(distinct_sql(cases.source, observed, engine.dialect, weight))
-    distinct = _described(engine, table, _sizes(observed))
+    table, as_spelled = _counted(cases, observed, weight)
+    distinct = replace(_described(engine, table, _sizes(observed)), as_spelled=as_spelled)
     if unknown := [position for position, shares in distinct.shares.items() if not shares]:
         raise UnknownStatesError([_unknown_state(cases, *observed[position]) for position in unknown[:_MOST_PROBLEMS]])
     if count and math.isnan(distinct.total):
         place, value = _first(cases, count, f"isnan({weight})")
         raise InputError(f'{place}: the count "{value or ""}" in {count.name} is not a number that is 0 or more.')
     return distinct
+
+
+def taken_as_states(observed: Observed) -> Observed:
+    return {at: (replace(c, holds=Holds.STATES) if c.is_text else c, v) for at, (c, v) in observed.items()}
+
+
+def _counted(cases: CaseTable, observed: Observed, weight: str) -> tuple[str, bool]:
+    """The table of distinct rows, and whether the plain reading was enough. That stops at the first odd cell."""
+    if cases.dialect is DUCKDB:
+        try:
+            return cases.engine.keep(distinct_sql(cases.source, taken_as_states(observed), DUCKDB, weight)), True
+        except duckdb.InvalidInputException as error:
+            if SPELLED_OTHERWISE not in str(error):
+                raise
+    return cases.engine.keep(distinct_sql(cases.source, observed, cases.dialect, weight)), False
 
 
 def assumed(cases: CaseTable, table: str, observed: Observed) -> Distinct:

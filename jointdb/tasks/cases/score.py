@@ -8,14 +8,23 @@ from jointdb.errors import InputError, QuestionError, TooLargeError, listing
 from jointdb.identifiers import distinct_names
 from jointdb.question import Findings
 from jointdb.sql.arithmetic import DOUBLES, LEAST_SAFE_LOG, LOGS, Arithmetic
-from jointdb.sql.coding import words
+from jointdb.sql.coding import Holds, enumerated, labelled, words
 from jointdb.sql.columns import ColumnCompiler
 from jointdb.sql.dialect import DUCKDB, Dialect
 from jointdb.sql.keyed import KeyedCompiler
 from jointdb.sql.program import Program, Relation
 from jointdb.sql.text import balanced, double
 from jointdb.tasks.cases import forms, passes
-from jointdb.tasks.cases.distinct import Distinct, Observed, assumed, coded, distinct_cases, distinct_sql, first_pass
+from jointdb.tasks.cases.distinct import (
+    Distinct,
+    Observed,
+    assumed,
+    coded,
+    distinct_cases,
+    distinct_sql,
+    first_pass,
+    taken_as_states,
+)
 from jointdb.tasks.cases.table import CaseTable, match_columns
 from jointdb.tasks.context import Context
 from jointdb.tasks.problem import Problem, pose
@@ -35,7 +44,7 @@ class Scored:
     """The names for a CSV file, where the input's own need not be distinct."""
 
 
-def score(context: Context, cases: CaseTable, targets: Sequence[str]) -> Scored:
+def score(context: Context, cases: CaseTable, targets: Sequence[str], for_a_file: bool) -> Scored:
     positions, observed = _roles(context, cases, targets)
     context.engine.activity = "Reading cases"
     cases, distinct = first_pass(cases, lambda table: distinct_cases(table, observed))
@@ -55,7 +64,8 @@ def score(context: Context, cases: CaseTable, targets: Sequence[str]) -> Scored:
             "empty, and their log_evidence is -inf."
         )
     context.engine.activity = "Writing"
-    return _joined(context, cases, observed, positions, scores, distinct.rows, strict=False)
+    observed = taken_as_states(observed) if distinct.as_spelled else observed
+    return _joined(context, cases, observed, positions, scores, distinct.rows, enums=for_a_file and distinct.as_spelled)
 
 
 def score_sql(context: Context, cases: CaseTable, targets: Sequence[str]) -> str:
@@ -181,12 +191,12 @@ def _inline(weights: Mapping[int, float], dialect: Dialect) -> str:
 
 def _scores_sql(context: Context, targets: Sequence[int], distinct: Distinct, posteriors: Sequence[str]) -> str:
     """For each distinct case: its packed codes `k0`, `k1`, ..., and the new columns `s0`, `s1`, ..."""
-    dialect, outputs = distinct.dialect, []
+    outputs = []
     for at, target in enumerate(targets):
         states = context.catalog.variables[target].states
         shares = [f"t{at}.p{state}" for state in range(len(states))]
         top = f"greatest({', '.join(shares)}, 0e0) * {_TIE}"
-        best = " ".join(f"WHEN {p} >= {top} THEN {dialect.string(s)}" for p, s in zip(shares, states, strict=True))
+        best = " ".join(f"WHEN {p} >= {top} THEN {code}" for code, p in enumerate(shares, 1))
         outputs += [*shares, f"CASE {best} END"]
     blank = " AND ".join(f"({word}) = 0" for word in words(distinct.sizes))
     certain = "false" if context.catalog.potentials else blank
@@ -198,22 +208,34 @@ def _scores_sql(context: Context, targets: Sequence[int], distinct: Distinct, po
 
 
 def _joined(
-    context: Context, cases: CaseTable, observed: Observed, targets: Sequence[int], scores: str, rows: int, strict: bool
+    context: Context,
+    cases: CaseTable,
+    observed: Observed,
+    targets: Sequence[int],
+    scores: str,
+    rows: int,
+    strict: bool = False,
+    enums: bool = False,
 ) -> Scored:
-    dialect, added = cases.dialect, []
+    """With `enums`, states come out as those rather than as text; a file shows no difference."""
+    dialect, added, bests = cases.dialect, [], {}
     for variable in map(context.catalog.variables.__getitem__, targets):
         added += [*(f"P({variable.name}={state})" for state in variable.states), f"best({variable.name})"]
+        best = f"s.s{len(added) - 1}"
+        bests[len(added) - 1] = enumerated(variable, best) if enums else labelled(variable, best, dialect)
     added.append("log_evidence")
     written = [column.name for column in cases.columns]
     names = distinct_names([name or "unnamed" for name in written] + added)
     for wanted, name in zip(added, names[len(written) :], strict=True):
         if name != wanted:
             context.notify(f'The column "{wanted}" is called "{name}", to keep it apart from another.')
-    values = [f"c.c{at}" for at in range(len(written))] + [f"s.s{at}" for at in range(len(added))]
+    rebuilt = {c.sql: enumerated(v, f"c.f{at}") for at, (c, v) in observed.items() if enums and c.holds is Holds.STATES}
+    values = [rebuilt.get(column.sql, f"c.c{at}") for at, column in enumerate(cases.columns)]
+    values += [bests.get(at, f"s.s{at}") for at in range(len(added))]
     selected = ", ".join(f"{value} AS {dialect.identifier(name)}" for value, name in zip(values, names, strict=True))
     carried = ", ".join(f"{column.sql} AS c{at}" for at, column in enumerate(cases.columns))
     packed = words({position: len(variable.states) for position, (_, variable) in observed.items()})
-    place, order = ("row_number() OVER () AS place, ", "\nORDER BY place") if dialect is DUCKDB else ("", "")
+    place, order = (f"{cases.place} AS place, ", "\nORDER BY c.place") if dialect is DUCKDB else ("", "")
     # Left to itself, Spark takes well-compressed cases for the small side, and broadcasts them through the driver.
     hint = "" if dialect is DUCKDB else f"/*+ {'BROADCAST' if rows <= _MOST_BROADCAST else 'SHUFFLE_HASH'}(s) */ "
     sql = (

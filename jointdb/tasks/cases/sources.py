@@ -4,6 +4,7 @@ import glob
 import os
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from jointdb.engines.rows import Rows
 from jointdb.errors import InputError, Notify
 from jointdb.formats import case_files
 from jointdb.formats.endings import PARQUET, WORKBOOKS
+from jointdb.identifiers import fold
 from jointdb.sql.coding import Column, Holds
 from jointdb.sql.dialect import DUCKDB
 from jointdb.sql.text import identifier, string
@@ -36,7 +38,8 @@ def open_cases(
         cases = _plain_pandas(cases) if is_pandas(cases) else cases
         if hasattr(cases, "__arrow_c_stream__") or hasattr(cases, "columns"):
             written = getattr(cases, "column_names", None) or getattr(cases, "columns", None)
-            return _typed(engine, "The data frame", engine.adopt(cases), None if written is None else list(written))
+            table = _typed(engine, "The data frame", engine.adopt(cases), None if written is None else list(written))
+            return _numbered(table, "rowid", ["rowid"])
         raise InputError(f"Cases are a path, a table's name or a data frame, not a {type(cases).__name__}.")
     path = Path(cases)
     if not path.exists():
@@ -45,7 +48,8 @@ def open_cases(
         raise InputError(f"{path} is a folder with no Parquet files. Name one file of cases.")
     if path.is_dir() or path.suffix.lower() in PARQUET:
         pattern = glob.escape(str(path.resolve())) + "/**/*.parquet" * path.is_dir()
-        return _typed(engine, path.name, f"read_parquet({string(pattern)}, hive_partitioning = {path.is_dir()})")
+        table = _typed(engine, path.name, f"read_parquet({string(pattern)}, hive_partitioning = {path.is_dir()})")
+        return _numbered(table, "CAST(file_index << 40 AS BIGINT) + file_row_number", ["file_index", "file_row_number"])
     return _text_file(engine, path, variables, notify, tidy)
 
 
@@ -91,6 +95,12 @@ def _typed(engine: DuckEngine, label: str, source: str, written: Sequence[object
         for name, (sql_name, kind, *_) in zip(written, described, strict=True)
     ]
     return CaseTable(engine, DUCKDB, label, source, columns)
+
+
+def _numbered(cases: CaseTable, place: str, reads: Sequence[str]) -> CaseTable:
+    """Have the scan's own numbers put the rows in order, unless a column hides one of them."""
+    hidden = {fold(column.sql) for column in cases.columns}.intersection(map(identifier, reads))
+    return cases if hidden else replace(cases, place=place)
 
 
 def _holds(kind: str) -> Holds:

@@ -26,6 +26,8 @@ class CaseTable:
     columns: Sequence[Column]
     tidied: "Callable[[], CaseTable] | None" = None
     """For a large CSV file that is read as it is: the same cases from a tidied copy, should that fail."""
+    place: str = "row_number() OVER ()"
+    """What puts the rows in order, in DuckDB. Numbering them like this holds the scan to one thread."""
 
 
 def match_columns(cases: CaseTable, variables: Collection[str], notify: Notify) -> dict[str, Column]:
