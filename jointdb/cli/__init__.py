@@ -52,6 +52,7 @@ for command in (*models.COMMANDS, *questions.COMMANDS, adhoc.sql, *cases.COMMAND
 
 def run() -> None:
     """The command as a whole process."""
+    gc.set_threshold(50_000)  # Imports and loading make many objects, and almost no garbage.
     try:
         main(prog_name="jointdb")
     finally:

@@ -54,11 +54,13 @@ class Writer:
             schema.tables,
             [(model_id, t.id, t.kind, t.view, t.variables, t.rows, t.log_total, t.log_least) for t in catalog.tables],
         )
-        self._insert_columns(schema.cells, list(vars(cells).values()))
         self._run([f"CREATE SCHEMA IF NOT EXISTS {identifier(name)}"])
-        with ThreadPoolExecutor(1) as pool:  # DuckDB binds views on one core, which leaves another for the search.
+        *plain, joint = (f"CREATE VIEW {identifier(name)}.{identifier(v)} AS {sql}" for v, sql in definitions.items())
+        self._run(plain)
+        with ThreadPoolExecutor(1) as pool:  # These two long statements use one core, and leave another for the search.
             search = pool.submit(with_order, catalog)
-            self._run(f"CREATE VIEW {identifier(name)}.{identifier(v)} AS {sql}" for v, sql in definitions.items())
+            self._run([joint])
+            self._insert_columns(schema.cells, list(vars(cells).values()))
         catalog, size = search.result(), sum(map(math.log10, catalog.sizes))
         self._insert_rows(schema.models, [(model_id, name, size, [node for pair in catalog.order for node in pair])])
         return catalog
