@@ -79,6 +79,13 @@ def marginals(subjects, options):
         )
 
 
+def _script(subject, peer, question, ours, options):
+    done = worker(subject.job("posteriors", peer, TOOLS[peer].methods[0], questions=[question]), options.patience / 4)
+    if not done.failure:
+        check([found["p"] for found in json.loads(ours.output)["rows"]], done.lines[0]["answer"], subject.name)
+    return done
+
+
 def command(subjects, options):
     columns = ("Network", "`load`", "Store", "`query`", "pyAgrum", "Ratio", "pgmpy", "Ratio")
     table("One posterior, whole process", *columns)
@@ -88,13 +95,9 @@ def command(subjects, options):
         load, questions = jointdb("load", subject.bif, "--db", fresh), subject.questions(5, 10)
         runs = [subject.command("query", t, *given(findings), "--format", "json") for t, findings in questions]
         ours, cells = typical(runs), []
-        middle = [questions[runs.index(ours)]]
         for peer in PEERS:
-            job = subject.job("posteriors", peer, TOOLS[peer].methods[0], questions=middle)
-            done = typical(worker(job, options.patience / 4) for _ in range(3 if peer == "pyAgrum" else 1))
-            if not done.failure:
-                check([r["p"] for r in json.loads(ours.output)["rows"]], done.lines[0]["answer"], subject.name)
-                ratios += [done.seconds / ours.seconds] * (peer == "pyAgrum")
+            done = typical(_script(subject, peer, *asked, options) for asked in zip(questions, runs, strict=True))
+            ratios += [done.seconds / ours.seconds] * (peer == "pyAgrum")
             cells += (
                 [done.failure[:24], ""]
                 if done.failure
@@ -116,11 +119,7 @@ def score(subjects, options):
             cases, target = subject.cases(count)
             ours = subject.command("score", cases, "--target", target, "-o", out)
             more = min(options.cases, count * 10)
-            if (
-                more == count
-                or more * sum(map(len, subject.roles)) > MOST_DRAWN
-                or ours.seconds > options.patience / 50
-            ):
+            if more == count or more * sum(map(len, subject.roles)) > MOST_DRAWN or ours.seconds > options.patience / 2:
                 break
             count = more
         if ours.seconds < 5:

@@ -9,24 +9,28 @@
 Fraction(86, 113)
 """
 
-from jointdb.api.database import Database, check, connect
-from jointdb.api.model import Model
-from jointdb.engines.rows import Rows
-from jointdb.errors import (
-    ImpossibleEvidenceError,
-    InputError,
-    JointDBError,
-    QuestionError,
-    SQLError,
-    StoreError,
-    TooLargeError,
-    UnknownNameError,
-)
-from jointdb.examples import example
-from jointdb.network import Network
-from jointdb.noisy import NoisyMax, NoisyOr
-from jointdb.question import Not
-from jointdb.results import Marginals, Posterior, Sensitivity
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from jointdb.api.database import Database, check, connect
+    from jointdb.api.model import Model
+    from jointdb.engines.rows import Rows
+    from jointdb.errors import (
+        ImpossibleEvidenceError,
+        InputError,
+        JointDBError,
+        QuestionError,
+        SQLError,
+        StoreError,
+        TooLargeError,
+        UnknownNameError,
+    )
+    from jointdb.examples import example
+    from jointdb.network import Network
+    from jointdb.noisy import NoisyMax, NoisyOr
+    from jointdb.question import Not
+    from jointdb.results import Marginals, Posterior, Sensitivity
 
 __all__ = [
     "Database",
@@ -51,3 +55,17 @@ __all__ = [
     "connect",
     "example",
 ]
+
+_HOMES = ("errors", "network", "noisy", "question", "results", "examples", "engines.rows", "api.model", "api.database")
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """The names are imported on first use, which lets the command get DuckDB started before them."""
+        for home in _HOMES if name in __all__ else ():
+            if name in (found := vars(importlib.import_module(f"jointdb.{home}"))):
+                return globals().setdefault(name, found[name])
+        raise AttributeError(f"module 'jointdb' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

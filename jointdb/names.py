@@ -1,6 +1,5 @@
 """Matching a name that a user typed to a known one."""
 
-import difflib
 from collections.abc import Collection
 from decimal import Decimal
 
@@ -23,6 +22,8 @@ def match(name: str, known: Collection[str]) -> str | None:
 
 def near_matches(name: str, known: Collection[str], cutoff: float = 0.6) -> list[str]:
     """The known names that `name` may be a misspelling of, best first."""
+    import difflib
+
     close = difflib.get_close_matches(name.casefold(), {other.casefold() for other in known}, cutoff=cutoff)
     return [other for folded in close for other in known if other.casefold() == folded]
 

@@ -1,6 +1,5 @@
 """The `jointdb` command."""
 
-import gc
 import sys
 from typing import Any
 
@@ -48,12 +47,3 @@ def main() -> None:
 
 for command in (*models.COMMANDS, *questions.COMMANDS, adhoc.sql, *cases.COMMANDS, report.report):
     main.add_command(command)
-
-
-def run() -> None:
-    """The command as a whole process."""
-    gc.set_threshold(50_000)  # Imports and loading make many objects, and almost no garbage.
-    try:
-        main(prog_name="jointdb")
-    finally:
-        gc.freeze()  # Collecting every module's objects on the way out would take a tenth of a small question's time.

@@ -106,7 +106,7 @@ def wrapped(text: str, width: int) -> list[str]:
 
 
 def _width(text: str) -> int:
-    if text.isascii():
+    if text.strip(f"█{_EIGHTHS}").isascii():
         return len(text)
     from wcwidth import wcswidth
 

@@ -16,6 +16,7 @@ import duckdb
 from jointdb.catalog import Catalog
 from jointdb.errors import JointDBError, StoreError
 from jointdb.sql.text import string
+from jointdb.store.instance import new_instance
 
 if TYPE_CHECKING:
     import sqlalchemy as sa
@@ -29,7 +30,6 @@ ALIAS = "jointdb"
 """The file's name inside SQL. Under its own name, `cold.joint` would be ambiguous in cold.duckdb."""
 
 LOCK_WAIT_SECONDS = 10.0
-_MEGABYTES_PER_THREAD = 650
 _MOST_THREADS = 1024
 
 _open_stores: dict[Path, "Store"] = {}
@@ -45,7 +45,7 @@ class Store:
         self.catalogs: dict[str, Catalog] = {}
         """Models that were read already. No other process can change them while the file is open here."""
         self._users = 1
-        self._instance = _new_instance()
+        self._instance = new_instance()
         try:
             self._attach()
             with self.failures():
@@ -204,18 +204,6 @@ def _create(file: Path) -> None:
                     draft.rename(file)
     except OSError as error:
         raise StoreError(f"Cannot create {file}: {error.strerror}.") from None
-
-
-def _new_instance() -> duckdb.DuckDBPyConnection:
-    spill = Path(tempfile.gettempdir()) / f"jointdb-{os.urandom(8).hex()}"
-    instance = duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": str(spill)})
-    [(threads, default)] = instance.execute(
-        "SELECT current_setting('threads'), parse_formatted_bytes(current_setting('memory_limit'))"
-    ).fetchall()
-    instance.execute(
-        f"SET memory_limit = '{min(default, max(threads, 2) * _MEGABYTES_PER_THREAD * 10**6)}B'"
-    ).fetchall()
-    return instance
 
 
 def _is_lock_conflict(message: str) -> bool:
