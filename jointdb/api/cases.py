@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jointdb import names
 from jointdb.api.session import Session
@@ -14,13 +14,14 @@ from jointdb.network import Network
 from jointdb.question import Evidence, resolve
 from jointdb.results import FitReport
 from jointdb.sql.dialect import DIALECTS, SPARK
-from jointdb.tasks import sample as sampling
-from jointdb.tasks.cases import fit as fitting
 from jointdb.tasks.cases import score as scoring
 from jointdb.tasks.cases.distinct import reading_errors
 from jointdb.tasks.cases.sources import is_pandas, open_cases
 from jointdb.tasks.cases.spark_tables import check_spark_out, for_a_warehouse, open_spark_cases, write_spark
 from jointdb.tasks.cases.table import CaseTable
+
+if TYPE_CHECKING:
+    from jointdb.tasks.cases.fit import Settings
 
 
 def score(session: Session, model: str, cases: Any, targets: Sequence[str], out: Out | None, spark: Any) -> Any:
@@ -55,8 +56,10 @@ def score_sql(session: Session, model: str, cases: Any, targets: Sequence[str], 
 
 
 def fit(
-    session: Session, cases: Any, structure: Network, name: str, settings: fitting.Settings, spark: Any
+    session: Session, cases: Any, structure: Network, name: str, settings: "Settings", spark: Any
 ) -> tuple[Network, FitReport]:
+    from jointdb.tasks.cases import fit as fitting
+
     settings.check()
     with session.working(), _opened(session, cases, structure.states, spark) as table:
         return fitting.fit(session.context(Catalog(name, (), ())), table, structure, settings)
@@ -65,6 +68,8 @@ def fit(
 def sample(
     session: Session, model: str, count: int, seed: int | None, evidence: Evidence, out: Out | None
 ) -> Rows | None:
+    from jointdb.tasks import sample as sampling
+
     if out is not None:
         check_out(out, [session.store.path])
     with session.asking(model) as context:

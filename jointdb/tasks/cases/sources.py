@@ -14,7 +14,6 @@ from jointdb import names
 from jointdb.engines.duck import DuckEngine
 from jointdb.engines.rows import Rows
 from jointdb.errors import InputError, Notify
-from jointdb.formats import case_files
 from jointdb.formats.endings import PARQUET, WORKBOOKS
 from jointdb.identifiers import fold
 from jointdb.sql.coding import Column, Holds
@@ -111,6 +110,8 @@ def _holds(kind: str) -> Holds:
 
 def _text_file(engine: DuckEngine, path: Path, variables: Collection[str], notify: Notify, tidy: bool) -> CaseTable:
     """DuckDB reads only tidy CSV, so that it never has to guess. A large file is first tried as it is."""
+    from jointdb.formats import case_files
+
     label, is_workbook = path.name, path.suffix.lower() in WORKBOOKS
     if is_workbook:
         case_files.write_sheet(path, path := engine.scratch_file(".csv"))
