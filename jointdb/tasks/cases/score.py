@@ -2,15 +2,13 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from jointdb.errors import InputError, QuestionError, TooLargeError, listing
-from jointdb.identifiers import distinct_names
 from jointdb.question import Findings
 from jointdb.sql.arithmetic import DOUBLES, LEAST_SAFE_LOG, LOGS, Arithmetic
-from jointdb.sql.coding import Holds, enumerated, labelled, words
 from jointdb.sql.columns import ColumnCompiler
-from jointdb.sql.dialect import DUCKDB, Dialect
+from jointdb.sql.dialect import Dialect
 from jointdb.sql.keyed import KeyedCompiler
 from jointdb.sql.program import Program, Relation
 from jointdb.sql.text import balanced, double
@@ -19,29 +17,17 @@ from jointdb.tasks.cases.distinct import (
     Distinct,
     Observed,
     assumed,
-    coded,
     distinct_cases,
     distinct_sql,
     first_pass,
     taken_as_states,
 )
+from jointdb.tasks.cases.scored import Scored, joined, scores_sql
 from jointdb.tasks.cases.table import CaseTable, match_columns
 from jointdb.tasks.context import Context
 from jointdb.tasks.problem import Problem, pose
 
 _MOST_PRINTED_WEIGHTS = 500_000
-_MOST_BROADCAST = 250_000
-_TIE = "0.999999999999e0"
-
-
-@dataclass(frozen=True)
-class Scored:
-    """A SELECT of every case with its scores."""
-
-    sql: str
-    names: list[str]
-    header: list[str]
-    """The names for a CSV file, where the input's own need not be distinct."""
 
 
 def score(context: Context, cases: CaseTable, targets: Sequence[str], for_a_file: bool) -> Scored:
@@ -56,7 +42,7 @@ def score(context: Context, cases: CaseTable, targets: Sequence[str], for_a_file
         with context.engine.part(at / len(positions), (at + 1) / len(positions)):
             posteriors.append(_posteriors(context, _problem(context, target, useful), useful))
     engine = cases.engine
-    scores = engine.keep(_scores_sql(context, positions, distinct, posteriors))
+    scores = engine.keep(scores_sql(context, positions, distinct, posteriors))
     [(impossible,)] = engine.fetch(f"SELECT coalesce(sum(n), 0) FROM {scores} WHERE s0 IS NULL")
     if impossible:
         context.notify(
@@ -65,7 +51,7 @@ def score(context: Context, cases: CaseTable, targets: Sequence[str], for_a_file
         )
     context.engine.activity = "Writing"
     observed = taken_as_states(observed) if distinct.as_spelled else observed
-    return _joined(context, cases, observed, positions, scores, distinct.rows, enums=for_a_file and distinct.as_spelled)
+    return joined(context, cases, observed, positions, scores, distinct.rows, enums=for_a_file and distinct.as_spelled)
 
 
 def score_sql(context: Context, cases: CaseTable, targets: Sequence[str]) -> str:
@@ -87,8 +73,8 @@ def score_sql(context: Context, cases: CaseTable, targets: Sequence[str]) -> str
         inline = {node: _inline(rows, dialect) for node, rows in weights.items()}
         relations += _relations(problem, found, arithmetic, distinct.table, weights, inline.__getitem__)
         posteriors.append(relations[-1].name)
-    relations.append(Relation("scores", _scores_sql(context, positions, distinct, posteriors)))
-    result = _joined(context, cases, observed, positions, "scores", distinct.rows, strict=True)
+    relations.append(Relation("scores", scores_sql(context, positions, distinct, posteriors)))
+    result = joined(context, cases, observed, positions, "scores", distinct.rows, strict=True)
     program = Program([*relations, Relation("result", result.sql, note="Every case, with its scores")])
     return program.script(dialect.materialized, dialect.temporary)
 
@@ -187,60 +173,3 @@ def _inline(weights: Mapping[int, float], dialect: Dialect) -> str:
     lists = {"key": [*map(str, weights)] or ["0"], "w": [*map(double, weights.values())] or ["0e0"]}
     rows = f"(SELECT {dialect.spread(lists)}) AS listed{'' if weights else ' WHERE false'}"
     return f"(SELECT CAST(key AS BIGINT) AS key, w FROM {rows})"
-
-
-def _scores_sql(context: Context, targets: Sequence[int], distinct: Distinct, posteriors: Sequence[str]) -> str:
-    """For each distinct case: its packed codes `k0`, `k1`, ..., and the new columns `s0`, `s1`, ..."""
-    outputs = []
-    for at, target in enumerate(targets):
-        states = context.catalog.variables[target].states
-        shares = [f"t{at}.p{state}" for state in range(len(states))]
-        top = f"greatest({', '.join(shares)}, 0e0) * {_TIE}"
-        best = " ".join(f"WHEN {p} >= {top} THEN {code}" for code, p in enumerate(shares, 1))
-        outputs += [*shares, f"CASE {best} END"]
-    blank = " AND ".join(f"({word}) = 0" for word in words(distinct.sizes))
-    certain = "false" if context.catalog.potentials else blank
-    outputs.append(f"CASE WHEN {certain} THEN 0e0 ELSE coalesce(t0.log_evidence, CAST('-inf' AS DOUBLE)) END")
-    items = [f"{word} AS k{at}" for at, word in enumerate(words(distinct.sizes))]
-    items += [f"{output} AS s{at}" for at, output in enumerate(outputs)]
-    joins = "".join(f"\nLEFT JOIN {table} AS t{at} ON t{at}.id = d.id" for at, table in enumerate(posteriors))
-    return f"SELECT n, {', '.join(items)}\nFROM {distinct.table} AS d{joins}"
-
-
-def _joined(
-    context: Context,
-    cases: CaseTable,
-    observed: Observed,
-    targets: Sequence[int],
-    scores: str,
-    rows: int,
-    strict: bool = False,
-    enums: bool = False,
-) -> Scored:
-    """With `enums`, states come out as those rather than as text; a file shows no difference."""
-    dialect, added, bests = cases.dialect, [], {}
-    for variable in map(context.catalog.variables.__getitem__, targets):
-        added += [*(f"P({variable.name}={state})" for state in variable.states), f"best({variable.name})"]
-        best = f"s.s{len(added) - 1}"
-        bests[len(added) - 1] = enumerated(variable, best) if enums else labelled(variable, best, dialect)
-    added.append("log_evidence")
-    written = [column.name for column in cases.columns]
-    names = distinct_names([name or "unnamed" for name in written] + added)
-    for wanted, name in zip(added, names[len(written) :], strict=True):
-        if name != wanted:
-            context.notify(f'The column "{wanted}" is called "{name}", to keep it apart from another.')
-    rebuilt = {c.sql: enumerated(v, f"c.f{at}") for at, (c, v) in observed.items() if enums and c.holds is Holds.STATES}
-    values = [rebuilt.get(column.sql, f"c.c{at}") for at, column in enumerate(cases.columns)]
-    values += [bests.get(at, f"s.s{at}") for at in range(len(added))]
-    selected = ", ".join(f"{value} AS {dialect.identifier(name)}" for value, name in zip(values, names, strict=True))
-    carried = ", ".join(f"{column.sql} AS c{at}" for at, column in enumerate(cases.columns))
-    packed = words({position: len(variable.states) for position, (_, variable) in observed.items()})
-    place, order = (f"{cases.place} AS place, ", "\nORDER BY c.place") if dialect is DUCKDB else ("", "")
-    # Left to itself, Spark takes well-compressed cases for the small side, and broadcasts them through the driver.
-    hint = "" if dialect is DUCKDB else f"/*+ {'BROADCAST' if rows <= _MOST_BROADCAST else 'SHUFFLE_HASH'}(s) */ "
-    sql = (
-        f"SELECT {hint}{selected}\n"
-        f"FROM (SELECT {place}{coded(observed, dialect, strict)}, {carried} FROM {cases.source}) AS c\n"
-        f"JOIN {scores} AS s ON {' AND '.join(f'{word} = s.k{at}' for at, word in enumerate(packed))}{order}"
-    )
-    return Scored(sql, names, written + names[len(written) :])
