@@ -17,6 +17,7 @@ PARTS = {
     "marginals": beside_peers.marginals,
     "posterior": beside_peers.posterior,
     "command": beside_peers.command,
+    "load": beside_peers.load,
     "fit": beside_peers.fit_and_sample,
     "features": alone.features,
     "growth": alone.growth,

@@ -1,15 +1,17 @@
 """The comparisons. A ratio is the peer's time over jointdb's, so above 1 jointdb is faster."""
 
 import json
-from statistics import geometric_mean
+import sys
+from statistics import geometric_mean, median
 
-from benchmarks.measure import duration, jointdb, ratio, row, table, typical, worker
+from benchmarks.measure import duration, jointdb, ratio, row, run, table, typical, worker
 from benchmarks.tools import TOOLS
 from benchmarks.workloads import given, sql
 
 PEERS = ("pyAgrum", "pgmpy")
 MOST_DRAWN = 120_000_000
 """Cells to draw when making cases: beyond this, making them takes far longer than scoring them."""
+FEWEST_ANSWERS = 5
 TOLERANCE = 2e-4
 """pyAgrum reads BIF numbers as 4-byte floats, and neither peer rescales rows that were rounded."""
 
@@ -32,7 +34,8 @@ def best(subject, task, tool, methods, timeout, seconds, **details):
         if done.failure and len(runs) == 1 and task == "marginals":
             break  # The other methods keep at least as much in memory.
         timeout = timeout if done.failure else min(timeout, done.seconds * 1.2 + 1)
-    return min((done for done in runs if not done.failure), key=seconds, default=runs[0])
+    furthest = max(runs, key=lambda done: len(done.lines))
+    return min((done for done in runs if not done.failure), key=seconds, default=furthest)
 
 
 def _in_process(subject, task, peers, questions, timeout):
@@ -50,14 +53,18 @@ def _in_process(subject, task, peers, questions, timeout):
 
 
 def _cells(ours, done):
-    return (done.failure[:24], "") if done.failure else (duration(done.median), ratio(done.median / ours.median))
+    """A peer that was stopped is compared on the questions that it had answered, if there are enough."""
+    if (count := len(done.lines)) < min(FEWEST_ANSWERS, len(ours.lines)):
+        return done.failure[:24], ""
+    same = median(line["seconds"] for line in ours.lines[:count])
+    return duration(done.median) + f" (first {count})" * bool(done.failure), ratio(done.median / same)
 
 
 def posterior(subjects, options):
     table("One posterior from Python", "Network", "jointdb", "pyAgrum", "Ratio", "pgmpy", "Ratio")
     peers = {"pyAgrum": TOOLS["pyAgrum"].methods[:2], "pgmpy": TOOLS["pgmpy"].methods}
     for subject in subjects:
-        ours, theirs = _in_process(subject, "posteriors", peers, subject.questions(21, 10), options.patience / 4)
+        ours, theirs = _in_process(subject, "posteriors", peers, subject.questions(21, 10), options.patience)
         row(subject.name, duration(ours.median), *(cell for done in theirs.values() for cell in _cells(ours, done)))
 
 
@@ -87,12 +94,11 @@ def _script(subject, peer, question, ours, options):
 
 
 def command(subjects, options):
-    columns = ("Network", "`load`", "Store", "`query`", "pyAgrum", "Ratio", "pgmpy", "Ratio")
+    columns = ("Network", "`query`", "pyAgrum", "Ratio", "pgmpy", "Ratio")
     table("One posterior, whole process", *columns)
     ratios = []
     for subject in subjects:
-        fresh = subject.folder / f"fresh_{subject.name}.duckdb"
-        load, questions = jointdb("load", subject.bif, "--db", fresh), subject.questions(5, 10)
+        questions = subject.questions(5, 10)
         runs = [subject.command("query", t, *given(findings), "--format", "json") for t, findings in questions]
         ours, cells = typical(runs), []
         for peer in PEERS:
@@ -103,10 +109,25 @@ def command(subjects, options):
                 if done.failure
                 else [duration(done.seconds), ratio(done.seconds / ours.seconds)]
             )
-        row(
-            subject.name, duration(load.seconds), f"{fresh.stat().st_size / 1e6:.1f} MB", duration(ours.seconds), *cells
-        )
+        row(subject.name, duration(ours.seconds), *cells)
     print(f"\nThe geometric mean of the ratios to pyAgrum is {ratio(geometric_mean(ratios))}.")
+
+
+def load(subjects, options):
+    table("Loading", "Network", "Store", "From Python", "pyAgrum's read", "Ratio", "Command", "A script", "Ratio")
+    for subject in subjects:
+        calls = [
+            worker(subject.job("load", tool, TOOLS[tool].methods[0], times=5), options.patience)
+            for tool in ("jointdb", "pyAgrum")
+        ]
+        check(*(done.lines[0]["answer"] for done in calls), f"the variables of {subject.name}")
+        stores = [subject.folder / f"fresh_{subject.name}_{at}.duckdb" for at in range(3)]
+        ours = typical(jointdb("load", subject.bif, "--db", store) for store in stores)
+        script = [sys.executable, "-c", "import pyagrum, sys; pyagrum.loadBN(sys.argv[1])", subject.bif]
+        theirs = typical(run(script, options.patience) for _ in stores)
+        pairs = ([done.median for done in calls], [ours.seconds, theirs.seconds])
+        cells = [cell for a, b in pairs for cell in (duration(a), duration(b), ratio(b / a))]
+        row(subject.name, f"{stores[0].stat().st_size / 1e6:.1f} MB", *cells)
 
 
 def score(subjects, options):

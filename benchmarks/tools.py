@@ -11,7 +11,13 @@ class JointDB:
     def __init__(self, job, method):
         import jointdb
 
-        self.model = jointdb.connect(job["store"], read_only=True)[job["network"]]
+        self.library, self.model = jointdb, jointdb.connect(job["store"], read_only=True)[job["network"]]
+
+    def load(self, job):
+        import tempfile
+
+        with tempfile.TemporaryDirectory() as folder, self.library.connect(f"{folder}/new.duckdb") as database:
+            return len(database.load(job["bif"]).variables)
 
     def posterior(self, target, findings):
         return list(self.model.query(target, given=findings).values())
@@ -29,6 +35,9 @@ class PyAgrum:
         pyagrum.setNumberOfThreads(THREADS)
         self.library, self.network = pyagrum, pyagrum.loadBN(job["bif"])
         self.engine, self.target = getattr(pyagrum, method)(self.network), None
+
+    def load(self, job):
+        return self.library.loadBN(job["bif"]).size()
 
     def posterior(self, target, findings):
         if target != self.target:

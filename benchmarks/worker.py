@@ -15,6 +15,11 @@ def timed(call, *arguments):
     print(json.dumps({"seconds": time.perf_counter() - began, "answer": answer}), flush=True)
 
 
+def load(tool, job):
+    for _ in range(job["times"]):
+        timed(tool.load, job)
+
+
 def posteriors(tool, job):
     for target, findings in job["questions"]:
         timed(tool.posterior, target, findings)
