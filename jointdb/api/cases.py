@@ -1,5 +1,6 @@
 """Where the cases are, and where the rows go: the wiring behind `score`, `fit` and `sample`."""
 
+import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -51,8 +52,14 @@ def score_sql(session: Session, model: str, cases: Any, targets: Sequence[str], 
         session.asking(model) as context,
         _opened(session, cases, context.catalog.positions, spark, tidy=wanted is SPARK) as table,
     ):
-        on_spark = SPARK in (wanted, table.dialect)
-        return scoring.score_sql(context, for_a_warehouse(table, cases) if on_spark else table, targets)
+        if SPARK in (wanted, table.dialect):
+            table = for_a_warehouse(table, cases)
+        elif not isinstance(cases, str | os.PathLike) and not (
+            isinstance(cases, Rows) and cases.engine is table.engine
+        ):
+            # The working copy of a frame is gone by the time that the statement runs.
+            table = CaseTable(table.engine, table.dialect, table.label, "cases", table.columns)
+        return scoring.score_sql(context, table, targets)
 
 
 def fit(

@@ -17,6 +17,8 @@ class Dialect:
     materialized = "MATERIALIZED "
     temporary = "TEMP TABLE"
     fail = "error"
+    exactly = ' COLLATE "binary"'
+    """After a text, so that it is compared letter for letter whatever its column's collation."""
     most_terms = 30_000
     """Products in one statement, beyond which planning it is too slow."""
     step_cost = 2.5e6
@@ -30,7 +32,7 @@ class Dialect:
 
     def position(self, values: Sequence[str], value: str) -> str:
         """The position of a text among `values`, counting from 1, or NULL."""
-        return self.position_among(list(map(self.string, values)), value)
+        return self.position_among(list(map(self.string, values)), value + self.exactly)
 
     def position_among(self, literals: Sequence[str], value: str) -> str:
         return f"list_position([{', '.join(literals)}], {value})"
@@ -55,6 +57,7 @@ class SparkDialect(Dialect):
     materialized = ""
     temporary = "TEMPORARY VIEW"
     fail = "raise_error"
+    exactly = ""
     most_terms = 8_000
     step_cost = 5e8
 

@@ -201,6 +201,22 @@ def test_scored_states_that_look_like_formulas_stay_text(db):
     assert [(row["B"], row["best(A)"]) for row in rows] == [("'@x", "'=1+1"), ("b", "it's")]
 
 
+def test_a_collation_neither_merges_states_nor_respells_cells(db, cold):
+    db.sql("CREATE TABLE seen (Sneezed VARCHAR COLLATE NOCASE); INSERT INTO seen VALUES ('YES'), ('No')")
+    cold.score("seen", "Cold", out=(out := io.BytesIO()))
+    assert [line.split(",")[0] for line in out.getvalue().decode().splitlines()] == ["Sneezed", "YES", "No"]
+    db.sql("CREATE TABLE genes (G VARCHAR COLLATE NOCASE); INSERT INTO genes VALUES ('AA'), ('Aa'), ('Aa')")
+    structure = jointdb.Network()
+    structure.add("G", {"AA": 1, "Aa": 1})
+    assert db.fit("genes", structure, "g", smoothing=0).query("G", exact=True)["Aa"] == Fraction(2, 3)
+
+
+def test_the_sql_for_a_frame_reads_a_table_called_cases(db, cold):
+    sql = cold.score(pyarrow.table({"Sneezed": ["No"]}), "Cold", sql=True)
+    db.sql("CREATE TABLE cases AS SELECT unnest(['Yes', NULL, 'No']) AS Sneezed")
+    assert list(db.sql(sql).to_pandas()["P(Cold=Yes)"]) == EXPECTED
+
+
 def test_an_output_never_replaces_its_input(cold, cases, tmp_path):
     path = cases(CLEAN)
     (tmp_path / "link.csv").symlink_to(path)
