@@ -19,6 +19,7 @@ from jointdb.weights import ZERO, NumberError, approximate, parse, parse_all
 _DECIMAL_COMMA = re.compile(r"[+-]?[0-9]*,[0-9]+(?:[eE][+-]?[0-9]+)?\s?%?")
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
 _TYPED_ZERO = re.compile(r"0\.0+")
+_LIKELY_TOTAL = re.compile(r"(?:all|overall)\b.*|total .+|.+ total", re.I)
 _MOST_PROBLEMS = 100
 
 
@@ -49,6 +50,7 @@ def settle(draft: Draft, grid: Grid, known: States, names: Lookup, notify: Notif
     """The draft without totals, with no blank label, and with numbers that `weights.parse` accepts as they are."""
     if draft.rule is not Rule.UNCHECKED:
         draft = _without_totals(draft, known, names, notify)
+        _note_likely_totals(draft, notify)
         if not grid.typed:
             draft = _with_merged_labels(draft, notify)
     if not draft.numbers:
@@ -127,6 +129,22 @@ def _without_totals(draft: Draft, known: States, names: Lookup, notify: Notify) 
                 else f'{draft.place(doubtful)}: "Total" is read as a state, since it is not the sum of the others.'
             )
     return draft.only([at for at in range(len(keys)) if at not in dropped])
+
+
+def _note_likely_totals(draft: Draft, notify: Notify) -> None:
+    """`All`, as pandas labels its margins, is too often a state to drop, and among weights no check would show it."""
+    if draft.rule is not Rule.WEIGHTS:
+        return
+    marks = [set(filter(_LIKELY_TOTAL.fullmatch, set(column))) for column in draft.labels]
+    if not any(marks):
+        return
+    marked = {at for column, own in zip(draft.labels, marks, strict=True) for at, c in enumerate(column) if c in own}
+    plain = draft.only([at for at in range(len(draft.numbers)) if at not in marked])
+    if _are_sums(draft.only(sorted(marked)), plain, marks):
+        notify(
+            f'{draft.place(sorted(marked))}: "{min(set().union(*marks))}" is read as a state, although it is the sum '
+            'of the others; if it is a total, name it "Total".'
+        )
 
 
 def _are_sums(totals: Draft, plain: Draft, marks: Sequence[set[str]]) -> bool:

@@ -17,6 +17,7 @@ _DELIMITERS = "\t;,|"
 _SEP_LINE = re.compile(r'"?sep=([^\w\r\n"])"?[,;\t]*(?=[\r\n])', re.I)
 _MARKED = re.compile(r"# jointdb: \w+\n")  # A spreadsheet that saves with another delimiter pads this line with it.
 _DECIMAL_COMMA = re.compile(r"[0-9]+,[0-9]+(?:[eE][+-]?[0-9]+)? ?%?")
+_OPEN_FORMULA = re.compile(r"(?:p|pr|prob) ?\([^()]{1,1000}", re.I)
 _SAMPLE_CHARACTERS = 2**18
 _SAMPLE_ROWS = 100
 _END = "\0"
@@ -58,6 +59,8 @@ def read_grid(text: str, source: str, name: str | None) -> Grid:
     *rows, last = (cells for _, cells in _records(f"{text}\n{_END}", delimiter, source))
     if last != (_END,):
         raise InputError(f'{source}, row {len(rows) + 1}: a quote (") opens and never closes; close or remove it.')
+    if delimiter == ",":
+        rows[:_SAMPLE_ROWS] = map(_with_whole_formulas, rows[:_SAMPLE_ROWS], [*rows[1 : _SAMPLE_ROWS + 1], ()])
     if _lacks_index_heading([row for row in rows if row]):
         rows[0] = ("", *rows[0])
     return make_grid(source, name, rows, delimiter)
@@ -100,6 +103,19 @@ def _records(text: str, delimiter: str, source: str) -> Iterator[tuple[int, tupl
             yield reader.line_num, tuple(map(from_text, cells) if guarded else cells)
     except csv.Error as error:
         raise InputError(f"{source}, line {reader.line_num}: {error}; look for a quote that never closes.") from None
+
+
+def _with_whole_formulas(row: tuple[str, ...], below: tuple[str, ...]) -> tuple[str, ...]:
+    """A header with any `P(X | A, B)` that was typed without quotes in one cell, if it then fits the row below."""
+    if len(row) <= len(below):
+        return row
+    cells: list[str] = []
+    for cell in row:
+        if cells and _OPEN_FORMULA.fullmatch(cells[-1]):
+            cells[-1] += f", {cell}"
+        else:
+            cells.append(cell)
+    return tuple(cells) if len(cells) == len(below) else row
 
 
 def _lacks_index_heading(rows: list[tuple[str, ...]]) -> bool:

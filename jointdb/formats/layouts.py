@@ -5,7 +5,7 @@ from itertools import chain
 
 from jointdb.errors import InputError, Notify, listing
 from jointdb.formats import marked, transposed, wide
-from jointdb.formats.cells import looks_conditional, settle
+from jointdb.formats.cells import is_about, looks_conditional, rough_value, settle
 from jointdb.formats.clutter import Sheet, split_header, without_remarks
 from jointdb.formats.columns import Column, counts_rows, describe, identify_rows, others, variable_columns
 from jointdb.formats.draft import Draft
@@ -62,6 +62,7 @@ def _read_sheet(grid: Grid, sheet: Sheet, columns: list[Column], names: Lookup, 
     if spread := wide.find_headed(grid, columns, named) or wide.find_bare(columns, named):
         return wide.read(grid, sheet, columns, spread, notify)
     if named:
+        _refuse_tables_side_by_side(grid, columns, named)
         return _read_long(grid, sheet, columns, named, notify)
     might_be_table = _might_be_table(grid, columns)
     if might_be_table and (spread := wide.find_faulty(columns)):
@@ -71,11 +72,40 @@ def _read_sheet(grid: Grid, sheet: Sheet, columns: list[Column], names: Lookup, 
     if might_be_table and len(columns) > 1 and last.is_numeric and not (last.is_namesake or is_number(last.heading)):
         draft = _read_long(grid, sheet, columns, last, notify)
         if _mostly_totals_one(draft):
+            _refuse_rival_numbers(draft, columns, last)
             return draft
     raise (InputError if might_be_table else NoProbabilitiesError)(
         f"{grid.source}: found no column of probabilities among {listing(column.heading[:40] for column in columns)}; "
         'give it the heading "p" (or "weight", if they need not total 1), with commas, semicolons or tabs between.'
     )
+
+
+def _refuse_tables_side_by_side(grid: Grid, columns: list[Column], number: Column) -> None:
+    """`A,p,B,p` is two tables; skipping the first `p` would make one in which A and B always go together."""
+    own = formula(number.heading)
+    for column in columns[1 : max(number.position - 1, 0)]:
+        if not (column.is_free and column.is_numeric and is_number_heading(column.heading)):
+            continue
+        other = formula(column.heading)
+        are_priors = own and other and own.given is None and other.given is None and "," not in own.subject
+        between = columns[column.position + 1 : number.position]
+        has_states = any(not (is_number_heading(each.heading) or is_notes(each.heading)) for each in between)
+        if has_states and (are_priors or column.heading.casefold() == number.heading.casefold()):
+            raise InputError(
+                f'{grid.source}: the columns "{column.heading}" and "{number.heading}" belong to two tables side by '
+                "side; give each table its own file or sheet."
+            )
+
+
+def _refuse_rival_numbers(draft: Draft, columns: list[Column], last: Column) -> None:
+    """With no heading to choose between them, a column that totals 1 as the last one does is no variable."""
+    for column in columns:
+        is_rival = column.is_free and column.heading in draft.variables and column.has_chances
+        if is_rival and is_about(sum(map(rough_value, column.cells)), (1,)):
+            raise InputError(
+                f'{draft.source}: both "{column.heading}" and "{last.heading}" total 1. If they are states of a '
+                f'parent, write each like "Parent={last.heading}"; otherwise give the probabilities the heading "p".'
+            )
 
 
 def _mostly_totals_one(draft: Draft) -> bool:

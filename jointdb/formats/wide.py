@@ -8,10 +8,19 @@ from fractions import Fraction
 from jointdb.errors import InputError, Notify
 from jointdb.formats.cells import is_about, rough_value
 from jointdb.formats.clutter import Sheet
-from jointdb.formats.columns import Column, identify_rows, others, variable_columns
+from jointdb.formats.columns import Column, counts_rows, identify_rows, others, variable_columns
 from jointdb.formats.draft import Draft
 from jointdb.formats.grid import Grid
-from jointdb.formats.headings import assignment, formula, is_notes, is_total, is_unnamed, named_variable, opposite
+from jointdb.formats.headings import (
+    WEIGHT_NAMES,
+    assignment,
+    formula,
+    is_notes,
+    is_total,
+    is_unnamed,
+    named_variable,
+    opposite,
+)
 from jointdb.table import Kind
 from jointdb.weights import NumberError, from_fraction
 
@@ -47,8 +56,11 @@ def find_headed(grid: Grid, columns: Sequence[Column], named: Column | None) -> 
         elif found and found.subject.casefold() not in headings:
             groups[None, True].append((column, found.subject))
     # One column such as `Size (cm)` or `a=b` is more likely a variable than a state.
+    has_namesake = any(column.is_namesake for column in columns)
     groups = {
-        key: group for key, group in groups.items() if len(group) > 1 or (key[1] and not named) or key[0] == "Option"
+        (child, is_formula): group
+        for (child, is_formula), group in groups.items()
+        if len(group) > 1 or child == "Option" or (is_formula and (not named or (child and not has_namesake)))
     }
     if not groups or (
         named and not any(child and child.casefold() == "option" for child, _ in groups) and not _leads(named, groups)
@@ -97,13 +109,43 @@ def find_bare(columns: Sequence[Column], named: Column | None) -> Spread | None:
         chosen = candidates[start:]
         # A state may be called `n` or `p`, but then the numbers beside it must be plainly probabilities.
         if named and not any(column.has_chances for column in others(chosen, [named])):
-            return None
+            break
+        if not named and _starts_with_parent(columns, chosen):
+            continue
         share = _share_totalling(chosen, (1,) if named else (1, 100))
         # A few columns of 0s and 1s in a table of cases total 1 about half the time.
         is_plain = not named and (share == 1 or any(column.has_chances for column in chosen))
         if share >= 0.5 and (is_plain or identify_rows(others(columns, chosen), count)):
             return _bare(chosen)
-    return None
+    return _find_beside_named(columns, candidates, named) if named else None
+
+
+def _starts_with_parent(columns: Sequence[Column], chosen: Sequence[Column]) -> bool:
+    """Whether the first column numbers the rows or is a parent, in numbers too small to spoil the rows' totals."""
+    first, *rest = chosen
+    if len(rest) < 2 or first.has_chances or not _totals_exactly(rest):
+        return False
+    return counts_rows(first) or not identify_rows(others(columns, chosen), len(first.cells))
+
+
+def _find_beside_named(columns: Sequence[Column], candidates: Sequence[Column], named: Column) -> Spread | None:
+    """States in percent, one of them called `N` or `P`; or states beside each row's sample size, such as `n`."""
+    parents = others(columns, candidates)
+    if named not in candidates or len(candidates) < 2 or not identify_rows(parents, len(named.cells)):
+        return None
+    # In a long table with one row for each parent combination, the percentages are all 100.
+    is_state = len(named.heading) == 1 and not all(is_about(rough_value(cell), (100,)) for cell in named.cells)
+    if is_state and _share_totalling(candidates, (100,)) == 1:
+        return _bare(candidates)
+    states = others(candidates, [named])
+    is_size = len(states) > 1 and named.heading.casefold() in WEIGHT_NAMES
+    is_plain = any(column.has_chances for column in states) or {column.has_table for column in parents} == {True}
+    return _bare(states) if is_size and is_plain and _share_totalling(states, (1, 100)) == 1 else None
+
+
+def _totals_exactly(columns: Sequence[Column]) -> bool:
+    rows = zip(*(column.cells[:_SAMPLE] for column in columns), strict=True)
+    return {round(sum(map(rough_value, row)), 6) for row in rows} in ({1}, {100})
 
 
 def find_faulty(columns: Sequence[Column]) -> Spread | None:

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import zipfile
 from fractions import Fraction as F
+from pathlib import Path
 from types import SimpleNamespace
 
 import duckdb
@@ -74,6 +75,10 @@ def workbook(path, sheets, merges=()):
         sheet.merge_cells(cells)
     book.save(path)
     return path
+
+
+def test_an_xls_workbook_with_merged_cells_and_percentages():
+    assert is_ferry(read(Path(__file__).with_name("ferry.xls")))
 
 
 def test_a_workbook_with_merged_cells_and_a_sheet_of_prose(tmp_path):

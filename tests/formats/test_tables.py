@@ -20,6 +20,8 @@ def test_every_ordinary_form_gives_the_same_model(tmp_path, form):
     "text",
     [
         "Wind(yes),0.2\nWind(no),0.8\n",
+        "Wind (prior)\nWind(yes),0.2\nWind(no),0.8\n",
+        "P(Wind=yes),0.2\nP(Wind=no),0.8\n",
         "yes,no\n0.2,0.8\n",
         "P(Wind=yes)\n0.2\n",
         ",p\nyes,0.2\nno,0.8\n",
@@ -47,6 +49,47 @@ def test_the_file_name_gives_the_child_whatever_the_columns_say(tmp_path):
 def test_wide_table_with_integer_parents_and_confusing_states(tmp_path, states):
     files = {"first": "Lanes,p\n1,0.5\n2,0.5\n", "Jam": f"Lanes,{','.join(states)}\n1,0.9,0.1\n2,0.3,0.7\n"}
     assert joint(load(tmp_path, files), "Jam") == dict(zip(states, (F(3, 5), F(2, 5)), strict=True))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",Wind=yes,Wind=no\nP(Late=yes),.9,.4\nP(Late=no),.1,.6\n",
+        ",Wind=yes,Wind=no\nP(Late=yes | Wind),.9,.4\nP(Late=no | Wind),.1,.6\n",
+        "Wind,yes,no,n\nyes,.9,.1,20\nno,.4,.6,30\n",
+        "Wind,yes,no,count\nyes,90,10,20\nno,40,60,30\n",
+        "Wind,P(Late=yes),n\nyes,.9,20\nno,.4,30\n",
+        "Wind,id,yes,no\nyes,1,90,10\nno,2,40,60\n",
+    ],
+)
+def test_labels_and_spare_columns_do_not_become_variables_or_states(tmp_path, text):
+    network = load(tmp_path, {"Wind": WIND, "Late": text})
+    assert network.states == {"Wind": ("yes", "no"), "Late": ("yes", "no")}
+    assert joint(network, "Late") == {"yes": F(1, 2), "no": F(1, 2)}
+
+
+def test_a_heading_with_commas_needs_no_quotes(tmp_path):
+    late = "Wind,Ice,P(Late=yes|Wind,Ice)\nyes,yes,.9\nyes,no,.7\nno,yes,.4\nno,no,.1\n"
+    assert is_ferry(load(tmp_path, {"Wind": WIND, "Ice": ICE, "Late": late}))
+
+
+def test_percentages_of_a_state_called_n(tmp_path):
+    network = load(tmp_path, {"Wind": WIND, "Course": "Wind,N,S,E\nyes,10,20,70\nno,60,20,20\n"})
+    assert joint(network, "Course") == {"N": F(1, 2), "S": F(1, 5), "E": F(3, 10)}
+
+
+@pytest.mark.parametrize("rows", ["0,.9,.1\n1,.3,.7\n", "0,90,10\n2,30,70\n"])
+def test_a_parent_of_small_integers_with_no_table_is_not_a_state(tmp_path, rows):
+    network = load(tmp_path, {"Jam": f"Lanes,a,b\n{rows}"}, uniform_priors=True)
+    assert joint(network, "Jam") == {"a": F(3, 5), "b": F(2, 5)}
+
+
+@pytest.mark.parametrize(("count", "expected"), [(5, 1), (6, 0)])
+def test_a_state_all_gets_a_notice_if_it_is_the_sum_of_the_others(tmp_path, count, expected):
+    notices = []
+    network = load(tmp_path, {"A": f"A,count\nx,1\ny,4\nAll,{count}\n"}, notices=notices)
+    assert network.states == {"A": ("x", "y", "All")}
+    assert sum('row 4: "All" is read as a state' in notice for notice in notices) == expected
 
 
 def test_names_stay_as_written(tmp_path):
@@ -138,6 +181,16 @@ REFUSALS = [
     ({"A": 'A,n\nx,1\n"y,2\nz,3\n'}, ["row 3", "quote"]),
     ({"A": "A,n\nx\0y,1\nsecond,2\nthird,3\n"}, ["NUL"]),
     ({"Late": PGMPY.replace("Ice(no)", "Ice no", 1)}, ["row 2", '"Ice no" among the labels of Ice']),
+    ({"Wind": WIND, "B": "Wind,Wind(yes),Wind no\nB(u),.9,.3\nB(v),.1,.7\n"}, ["row 1", '"Wind no"']),
+    ({"Wind": WIND, "B": "Wind,Wind(yes),Wind(no)\nB u,.9,.3\nB(v),.1,.7\n"}, ["row 2", '"B u" among the labels']),
+    ({"Wind": WIND, "B": "Wind,Wind(yes),Wind(no)\nB(u),x,y\nB(v),y,x\n"}, ["rows 2-3", "no numbers"]),
+    ({"Wind": WIND, "B": "Wind,Wind(yes),Wind(no)\nB(u),,\nB(v),1,1\n"}, ["row 2", "blank"]),
+    ({"Wind": WIND, "B": "Wind(yes),Wind(no)\nB(u),.9,.3\nB(v),.1,.7\n"}, ["row 1", "2 columns", "Wind=no"]),
+    ({"Wind": WIND, "B": "B,yes,no\nu,.9,.3\nv,.1,.7\n"}, ["B.csv", '"Parent=no"']),
+    ({"A": "A(x),\nA(y),.5\nA(z),.5\n"}, ["row 1", "blank"]),
+    ({"B": "P(B=u|A=x),.9\nP(B=u|A=y),.1\n"}, ["row 1", "condition"]),
+    ({"t": "A,p,,B,p\nx,.2,,u,.6\ny,.8,,v,.4\n"}, ["side by side"]),
+    ({"t": "A,P(A),,B,P(B)\nx,.2,,u,.6\ny,.8,,v,.4\n"}, ["P(A)", "side by side"]),
     ({"A": ""}, ["empty"]),
     ({"cpt_A": "yes,0\nno,1\n"}, ["heading"]),
     ({"A": "A,p\n"}, ["no rows"]),
