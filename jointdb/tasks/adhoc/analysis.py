@@ -5,7 +5,7 @@ which every aggregate is linear in `p`. So a joint's rows are followed through j
 such a grouping takes them. Whatever else they meet on the way is an obstacle.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,12 +15,13 @@ from jointdb.sql.syntax import Fetch, Tree
 from jointdb.tasks.adhoc import linear, trees
 from jointdb.tasks.adhoc.directory import Behaviour, Directory
 from jointdb.tasks.adhoc.joins import joined, starred
-from jointdb.tasks.adhoc.scope import UNKNOWN, Column, Condition, Relation, Scope, Use, path_of
+from jointdb.tasks.adhoc.scope import UNKNOWN, UNNAMED, Column, Condition, Relation, Scope, Use, path_of
 
 _UNSUMMED = "it lists rows instead of summing their p"
 _EQUALITIES = {"COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_DISTINCT_FROM", "COMPARE_NOT_DISTINCT_FROM"}
 _ONE_ROW = {"COLUMN_REF", "CONSTANT", "PARAMETER", "COMPARISON", "CONJUNCTION", "OPERATOR", "BETWEEN", "CASE", "CAST"}
 _ONE_ROW |= {"FUNCTION", "TYPE", "COLLATE"}
+_READ_NAMES = {"alias", "struct_pack", "struct_insert", "struct_update"}
 _MODIFIERS = {"ORDER_MODIFIER": "an ORDER BY", "DISTINCT_MODIFIER": "DISTINCT"}
 
 
@@ -74,7 +75,7 @@ class _Analysis:
             case "BASE_TABLE":
                 return self._named(reference, scope)
             case "SUBQUERY":
-                return ("unnamed_subquery",), self.query(reference["subquery"]["node"], scope)
+                return (UNNAMED,), self.query(reference["subquery"]["node"], scope)
             case "SHOW_REF" if reference["show_type"] == "DESCRIBE" and reference["query"]:
                 described = _Analysis(self.fetch, self.directory, {})
                 described.query(reference["query"], Scope(ctes=dict.fromkeys(scope.ctes, UNKNOWN), home=scope.home))
@@ -86,7 +87,12 @@ class _Analysis:
         if reference["type"] != "TABLE_FUNCTION":
             return ("",), UNKNOWN
         lateral = any(node.get("class") in ("COLUMN_REF", "SUBQUERY") for node in syntax.walk(_values(reference)))
-        return path_of(reference["function"])[-1:], UNKNOWN if lateral else self._described(reference)
+        alone = not (lateral or self._ctes_read(reference["function"], scope))
+        return path_of(reference["function"])[-1:], self._described(reference) if alone else UNKNOWN
+
+    def _ctes_read(self, call: Tree, scope: Scope) -> list[Relation]:
+        """A table's name inside a macro or `query()` means the statement's CTE, if there is one."""
+        return [cte for name, cte in scope.ctes.items() if self.directory.may_read(call["function_name"], name)]
 
     def _named(self, reference: Tree, scope: Scope) -> tuple[tuple[str, ...], Relation]:
         path = path_of(reference)
@@ -134,6 +140,8 @@ class _Analysis:
         own = self._filter(node["where_clause"], scope)
         self._read(node["group_expressions"], scope)
         self._read(above, scope, ordering=True)
+        if source.use and node["aggregate_handling"] == "FORCE_AGGREGATES":
+            self._group_by_all(node, scope, aggregated=Behaviour.AGGREGATE in behaviours)
         if node["sample"]:
             source.obstruct("it samples rows")
         if not complete:
@@ -149,6 +157,21 @@ class _Analysis:
                 source.obstruct(f"it has {_MODIFIERS.get(modifier['type'], 'a LIMIT')} on rows that are not grouped")
             return Relation(columns, complete, source.use, source.conditions + own)
         return Relation(columns, complete)
+
+    def _group_by_all(self, node: Tree, scope: Scope, aggregated: bool) -> None:
+        """ALL takes in the columns of HAVING too; and with nothing to group by or to add up, it groups nothing."""
+        for part in self._outside_aggregates([node["having"]]):
+            if (column := scope.own(part)) and not (len(path_of(part)) == 1 and column.name in scope.aliases):
+                column.read()
+        keyed = any(_reads(part, scope.source) for part in trees.expressions(node["select_list"]))
+        if not (keyed or aggregated or node["having"]):
+            scope.source.obstruct("its GROUP BY ALL has no column to group by")
+
+    def _outside_aggregates(self, tree: Any) -> Iterator[Tree]:
+        for part in trees.parts(tree):
+            if "class" in part and self._behaviour(part) is not Behaviour.AGGREGATE:
+                yield part
+                yield from self._outside_aggregates(part)
 
     def _item(self, item: Tree, scope: Scope, grouped: bool) -> Relation:
         """The columns of one select item."""
@@ -189,7 +212,9 @@ class _Analysis:
 
     def _is_plain(self, node: Tree) -> bool:
         chained = node["class"] == "FUNCTION" and len(path_of(node)) > 1
-        return node["class"] in _ONE_ROW and not chained and self._behaviour(node) is Behaviour.SCALAR
+        if chained or node.get("function_name") in _READ_NAMES:  # A condition is tested under another column name.
+            return False
+        return node["class"] in _ONE_ROW and self._behaviour(node) is Behaviour.SCALAR
 
     def _behaviour(self, node: Tree) -> Behaviour:
         if node["class"] != "FUNCTION" or node["is_operator"]:
@@ -223,6 +248,8 @@ class _Analysis:
                     column.read()
         if kind == "POSITIONAL_REFERENCE" or (kind == "STAR" and not (ordering and _is_all(node))):
             scope.obstruct_all("it picks columns by COLUMNS(), * or number")
+        for cte in self._ctes_read(node, scope) if kind == "FUNCTION" and not node["is_operator"] else ():
+            cte.obstruct("a macro or query() reads its rows before they are summed")
         if behaviour is Behaviour.VOLATILE:
             scope.obstruct_all(f"{node['function_name']}() may give another value for each row")
         if behaviour is Behaviour.AGGREGATE:
@@ -274,6 +301,14 @@ def _note_listing(node: Tree, use: Use, conditions: tuple[Condition, ...]) -> No
     if last.get("limit_type") == "ROW_COUNT" and last["limit"] and not last["offset"]:
         use.limit = last["limit"] if last["limit"]["class"] in ("CONSTANT", "PARAMETER") else None
         use.readings.append(conditions)
+
+
+def _reads(node: Tree, source: Relation) -> bool:
+    """Whether an expression, apart from its operands, names columns of this FROM clause."""
+    if node["class"] not in ("COLUMN_REF", "FUNCTION"):
+        return bool(node["class"] == "STAR")
+    path = path_of(node) if node["class"] == "COLUMN_REF" else path_of(node)[:-1]
+    return any(source.find(path[:end]) or not source.complete for end in range(1, len(path) + 1))
 
 
 def _equalities(node: Tree) -> Iterable[tuple[Tree, Tree]]:

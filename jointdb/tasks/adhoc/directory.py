@@ -7,6 +7,7 @@ from functools import cached_property
 
 from jointdb.catalog import Catalog
 from jointdb.identifiers import fold
+from jointdb.sql import syntax
 from jointdb.sql.syntax import Fetch
 from jointdb.sql.text import string
 from jointdb.store.file import ALIAS
@@ -90,7 +91,7 @@ class Directory:
         return {fold(name): name for name in self._model_names()}
 
     def find(self, path: Path, home: Path = ()) -> Entry | None:
-        """What DuckDB takes a name for. Inside the view `home`, that view's schema comes first."""
+        """What DuckDB takes a name for. Inside the view `home`, only temporary ones come before its schema."""
         self._read_entries([path[-1]])
         entries = self._entries[path[-1]]
         if len(path) == 1:
@@ -101,13 +102,19 @@ class Directory:
             ]
         else:
             fits = [entry for entry in entries if entry.path == path]
-        return min(fits, key=lambda e: (e.path[:2] != home[:2], e.path[0] != "temp", e.rank or 0), default=None)
+        return min(fits, key=lambda e: (e.path[0] != "temp", e.path[:2] != home[:2], e.rank or 0), default=None)
 
     def joint(self, entry: Entry) -> Catalog | None:
         """The model whose joint view this is."""
         database, schema, name = entry.path
         is_joint = database == ALIAS and name == "joint" and schema in self._models
         return self._catalog(self._models[schema]) if is_joint else None
+
+    def shadowed(self, catalog: Catalog) -> str | None:
+        """A table of the model that has a temporary namesake, which the literal joint view would read instead."""
+        self._read_entries(fold(table.view) for table in catalog.tables)
+        views = (table.view for table in catalog.tables)
+        return next((view for view in views if any(e.path[0] == "temp" for e in self._entries[fold(view)])), None)
 
     def definition(self, entry: Entry) -> str | None:
         """The CREATE statement of a view that might read a joint."""
@@ -131,6 +138,17 @@ class Directory:
         if self._functions[name] is None:
             return Behaviour.VOLATILE
         return max(function.behaviour for function in self._called([name]).values())
+
+    def may_read(self, function: str, table: str) -> bool:
+        """Whether a call may read the table of this plain name, through a macro or `query()`."""
+        functions = self._called([fold(function)])
+        bodies = [body for name, f in functions.items() if name not in self._built_in for body in f.bodies]
+        return not _RUN_TEXT.isdisjoint(functions) or any(
+            "table_name" in node and not node["schema_name"] and fold(node["table_name"]) == table
+            for body in bodies
+            if ((table,), False) in dotted_names(tokenise(body))
+            for node in syntax.walk(syntax.parse(self._fetch, f"SELECT ({body})"))
+        )
 
     def _reached(self, sql: str, home: Path, texts: tuple[str, ...], seen: set[object]) -> Iterator[Reach]:
         tokens = tokenise(sql)

@@ -55,6 +55,11 @@ def rewrite(setting: Setting, sql: str) -> str:
     for reach in [*(reach for reach in reached if reach.hidden), *setting.directory.reached(rest)]:
         if _is_large(reach.catalog):
             raise _refusal(reach.catalog, _OUT_OF_REACH)
+        if name := setting.directory.shadowed(reach.catalog):
+            raise SQLError(
+                f"{reach.catalog.name}.joint would read the temporary table or view {name} in place of the model's. "
+                "Rename or drop the temporary one."
+            )
     try:
         texts = [_query(setting, tree, cte_names(tokenise(rest))) or sql[start:end] for start, end, tree in queries]
     except RecursionError:
@@ -81,7 +86,7 @@ def _query(setting: Setting, statement: Tree, outer_ctes: Sequence[str]) -> str 
     uses = analyse(setting.fetch, setting.directory, statement, outer_ctes)
     for notice in dict.fromkeys(unknown_states(setting.fetch, uses)):
         setting.notify(notice)
-    if not (uses := [use for use in uses if not (use.obstacle and _view_will_do(use.catalog))]):
+    if not (uses := [use for use in uses if not (use.obstacle and _view_will_do(setting, use.catalog))]):
         return None
     marks = [f"joint_{os.urandom(8).hex()}" for _ in uses]
     for use, mark in zip(uses, marks, strict=True):
@@ -136,10 +141,11 @@ def _is_large(catalog: Catalog) -> bool:
     return catalog.joint_size > MAX_RESULT_ROWS
 
 
-def _view_will_do(catalog: Catalog) -> bool:
-    """Whether the literal view can be listed, with no product too small for a double."""
+def _view_will_do(setting: Setting, catalog: Catalog) -> bool:
+    """Whether the literal view can be listed, from the model's own tables, with no product too small for a double."""
     safe = sum(table.log_least for table in catalog.tables) > joint.LEAST_LOG
-    return safe and not _is_large(catalog) and len(catalog.tables) <= MAX_JOINT_VIEW_TABLES
+    small = not _is_large(catalog) and len(catalog.tables) <= MAX_JOINT_VIEW_TABLES
+    return safe and small and not setting.directory.shadowed(catalog)
 
 
 def _check_underflow(fetch: Fetch, plain: str, raised: str, model: str) -> None:

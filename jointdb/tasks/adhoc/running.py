@@ -96,6 +96,8 @@ class UserConnection:
             if in_transaction:
                 return self._carry(models.engine, sql, values)
             return self._keep(models.engine, sql, values, sql == numbered)
+        if parsed.type.name == "MULTI":  # A PIVOT first runs statements of its own, to find its columns.
+            is_query = words[0] in (*tokens.QUERY_STARTS, *tokens.PIVOTS) and _WRITING.isdisjoint(pairwise(words))
         guard = self._read_only and not (self._store.read_only or in_transaction)
         with self._changing(guard and parsed.type != duckdb.StatementType.TRANSACTION):
             return self._copy(models.engine, sql, values, sql == numbered, is_query)

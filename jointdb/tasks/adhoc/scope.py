@@ -8,6 +8,8 @@ from jointdb.identifiers import fold
 from jointdb.sql.syntax import Tree
 from jointdb.tasks.adhoc.tokens import Path
 
+UNNAMED = "unnamed_subquery"
+
 
 @dataclass(frozen=True)
 class Condition:
@@ -88,7 +90,9 @@ class Relation:
         return [column for table in self.named(path[:-1]) for column in table.find(path[-1:])]
 
     def named(self, path: Path) -> list["Relation"]:
-        return [table for name, table in self.tables if name[-1] == path[-1] and set(path[:-1]) <= set(name[:-1])]
+        """The parts that a name may mean. DuckDB numbers the subqueries that have no alias, and any may be meant."""
+        wanted = {path[-1], UNNAMED} if path[-1].rstrip("0123456789") == UNNAMED else {path[-1]}
+        return [table for name, table in self.tables if name[-1] in wanted and set(path[:-1]) <= set(name[:-1])]
 
     def renamed(self, aliases: Sequence[str]) -> "Relation":
         """As a subquery shows it: the first columns under these names, and repeated names made distinct."""

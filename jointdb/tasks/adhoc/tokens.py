@@ -13,6 +13,8 @@ Path = tuple[str, ...]
 """The parts of a dotted name, folded."""
 
 QUERY_STARTS = ("select", "from", "with", "values", "table", "(")
+PIVOTS = ("pivot", "unpivot", "pivot_wider", "pivot_longer")
+_IN_A_QUERY = {"select", "from", "with", "values", *PIVOTS}
 _AFTER_A_QUERY = (("on", "conflict"), ("with", "data"), ("with", "no"))
 
 
@@ -108,13 +110,21 @@ def closing(tokens: Sequence[Token], opening: int) -> int:
 
 
 def may_start_query(tokens: Sequence[Token], at: int) -> bool:
-    """Whether a query of its own may start here. The FROM of UPDATE and the TABLE of CREATE only look like one."""
+    """Whether a query of its own may start here.
+
+    The FROM of UPDATE and the TABLE of CREATE only look like one. So does the VALUES of INSERT, which may hold DEFAULT
+    and casts each value straight to its column's type.
+    """
     word, before = tokens[at].word, tokens[at - 1].word
     if at == 0 or (word in QUERY_STARTS and word != "(" and before in ("(", "as")):
         return True
     if word == "from":
         return tokens[0].word in ("insert", "explain") and before != "delete" and "set" not in (t.word for t in tokens)
-    return word in ("select", "with", "values")
+    if word == "(" and tokens[0].word in ("create", "insert"):  # In (SELECT ...) ORDER BY, the ordering is the query's.
+        last = closing(tokens, at)
+        is_ordered = [token.word for token in tokens[last + 1 : last + 2]] == ["order"]
+        return is_ordered and _IN_A_QUERY.isdisjoint(token.word for token in tokens[:at])
+    return word in ("select", "with")
 
 
 def cte_names(tokens: Sequence[Token]) -> list[str]:
