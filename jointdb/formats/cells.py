@@ -83,6 +83,9 @@ def _parse_numbers(draft: Draft, delimiter: str | None) -> tuple[dict[str, str],
         for marked in (commas, points):
             if all(map(_THOUSANDS.fullmatch, marked)):
                 bad |= {cell: _ambiguous(cell) for cell in marked}
+        if any(cell.endswith("%") for cell in good):
+            large = [cell for cell, weight in good.items() if not cell.endswith("%") and approximate(weight) > 1]
+            bad |= {cell: f"{cell} stands among percentages; write {cell}%, or remove every % sign" for cell in large}
     # The digits of a zero count towards the rounding that a total is allowed.
     good |= {cell: cell for cell, weight in good.items() if weight == ZERO and _TYPED_ZERO.fullmatch(cell)}
     return good, bad

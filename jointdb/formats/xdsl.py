@@ -22,6 +22,7 @@ TITLE = "XDSL"
 
 _KIND_NAMES = {"mau": "utility", "noisyadder": "noisy-adder"}
 _IDENTIFIER = r"[A-Za-z]\w*"
+_LAST_KNOWN_AGRUM = (3, 3, 1)
 
 
 def read(data: bytes, source: str, notify: Notify) -> Network:
@@ -29,6 +30,7 @@ def read(data: bytes, source: str, notify: Notify) -> Network:
     root = xmltree.parse(data, source, "smile", TITLE)
     readers = {"cpt": _full, "deterministic": _deterministic, "noisymax": _noisy_max}
     variables, definitions, problems = [], [], []
+    backwards = _lists_parents_backwards(root, source, notify)
     for node in root.findall("nodes/*"):
         name = node.get("id", "").strip()
         if node.tag not in readers:
@@ -39,10 +41,26 @@ def read(data: bytes, source: str, notify: Notify) -> Network:
             variables.append(
                 Variable(source, name, tuple(each.get("id", "").strip() for each in node.findall("state")))
             )
-            definitions.append(Definition(source, (*words(node, "parents"), name), partial(readers[node.tag], node)))
+            parents = words(node, "parents")[:: -1 if backwards and node.tag == "cpt" else 1]
+            definitions.append(Definition(source, (*parents, name), partial(readers[node.tag], node)))
     if problems:
         raise InputError(problems)
     return declared.build(source, variables, definitions, notify)
+
+
+def _lists_parents_backwards(root: Element, source: str, notify: Notify) -> bool:
+    """In GeNIe's tables the last parent varies fastest. In pyAgrum's, from 1.9 to 3.3.1 at least, the first does."""
+    genie = root.find("extensions/genie")
+    writer = "" if genie is None else genie.get("app", "")
+    if not writer.startswith("aGrUM") or all(len(words(node, "parents")) < 2 for node in root.findall("nodes/cpt")):
+        return False
+    if not () < tuple(map(int, re.findall(r"[0-9]{1,6}", writer)[:3])) <= _LAST_KNOWN_AGRUM:
+        raise InputError(
+            f"{source} was written by {writer[:40]}, which may order a table's rows otherwise than GeNIe does, as "
+            "earlier releases did; save the network as BIF or XMLBIF."
+        )
+    notify(f"{source} was written by pyAgrum, so its tables are read in pyAgrum's order of rows, not GeNIe's.")
+    return True
 
 
 def _full(node: Element, scope: States) -> list[str]:

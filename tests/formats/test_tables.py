@@ -176,6 +176,7 @@ REFUSALS = [
     ({"A": "A,n\nx,n/a\ny,1\nz,2\n"}, ["row 2"]),
     ({"A": "A,n\nx,1\ny,2\nvery high,\n"}, ["row 4", "blank"]),
     ({"A": 'A,n\nx,"1,200"\ny,800\n'}, ["1200", "thousands"]),
+    ({"A": "A,weight\nx,20%\ny,80\n"}, ["row 3", "write 80%"]),
     ({"A": "A;n\nx;1.200\ny;800\n"}, ["1200", "thousands"]),
     ({"A": "A,n\nx,1,200\ny,800\n"}, ["row 2", "no heading"]),
     ({"A": 'A,n\nx,1\n"y,2\nz,3\n'}, ["row 3", "quote"]),

@@ -97,6 +97,18 @@ class TestOtherTools:
         assert list(theirs.query(["A"], {"C": "off"}, show_progress=False).values) == pytest.approx(expected)
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_an_xdsl_file_from_pyagrum_means_what_it_does_there(tmp_path):
+    gum, notices = pytest.importorskip("pyagrum"), []
+    theirs = gum.loadBN(str(written(ferry(), tmp_path / "m.bif")))
+    gum.saveBN(theirs, str(path := tmp_path / "m.xdsl"))
+    assert is_ferry(read(path, notices=notices))
+    assert "written by pyAgrum" in notices[0]
+    path.write_text(path.read_text().replace('app="aGrUM ', 'app="aGrUM 9'))
+    with pytest.raises(InputError, match="save the network as BIF"):
+        read(path)
+
+
 def contents(network):
     return network.states, sorted((t.kind, t.variables, sorted(t.weights.items())) for t in network.tables)
 
