@@ -91,6 +91,19 @@ def find_header(rows: Sequence[_Row], known: Collection[str] = ()) -> int:
     return _first_full_row(sample, plain, width)
 
 
+def second_header(grid: Grid) -> int | None:
+    """The number of a row that heads numbers of its own, after a gap below another table's."""
+    rows, numbers = grid.rows[:_SAMPLE_ROWS], grid.numbers
+    first = next((at for at, row in enumerate(rows) if _has_numbers(row)), len(rows))
+    if not first or first == len(rows) or not _heads_numbers(rows, first - 1):
+        return None
+    for at in range(first + 1, len(rows)):
+        is_apart = numbers[at] > numbers[at - 1] + 1 or _filled(rows[at - 1]) == 1
+        if is_apart and not _has_numbers(rows[at]) and _heads_numbers(rows, at):
+            return numbers[at]
+    return None
+
+
 def _filled(row: _Row) -> int:
     return len(row) - row.count("")
 

@@ -6,7 +6,7 @@ from itertools import chain
 from jointdb.errors import InputError, Notify, listing
 from jointdb.formats import marked, transposed, wide
 from jointdb.formats.cells import is_about, looks_conditional, rough_value, settle
-from jointdb.formats.clutter import Sheet, split_header, without_remarks
+from jointdb.formats.clutter import Sheet, second_header, split_header, without_remarks
 from jointdb.formats.columns import Column, counts_rows, describe, identify_rows, others, variable_columns
 from jointdb.formats.draft import Draft
 from jointdb.formats.grid import Grid
@@ -34,6 +34,17 @@ class NoProbabilitiesError(InputError):
 
 def read_draft(grid: Grid, known: States, names: Lookup, notify: Notify) -> Draft:
     """The table in a grid. `known` has the variables that have tables, with their states, and `names` indexes them."""
+    try:
+        return _read_draft(grid, known, names, notify)
+    except InputError as error:
+        if isinstance(error, NoProbabilitiesError) or (row := second_header(grid)) is None:
+            raise
+        raise InputError(
+            f"{grid.source}, row {row}: a second table starts here; give each table its own file or sheet."
+        ) from None
+
+
+def _read_draft(grid: Grid, known: States, names: Lookup, notify: Notify) -> Draft:
     draft = marked.read(grid)
     if draft is None:
         rows, numbers = without_remarks(grid, notify)

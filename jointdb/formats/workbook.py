@@ -46,7 +46,10 @@ def workbook_grids(data: bytes, source: str, name: str) -> list[Grid]:
 
 
 def _unreadable(source: str, error: BaseException) -> InputError:
-    return InputError(f"{source}: cannot be read as a workbook ({error}); save it again, with no password.")
+    return InputError(
+        f"{source}: cannot be read as a workbook ({error}); save it again with no password, or if it is text, "
+        "end its name in .csv."
+    )
 
 
 def _rows(sheet: CalamineSheet, has_merges: bool, source: str) -> list[list[str]]:

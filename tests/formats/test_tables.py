@@ -177,6 +177,8 @@ REFUSALS = [
     ({"A": "A,n\nx,1\ny,2\nvery high,\n"}, ["row 4", "blank"]),
     ({"A": 'A,n\nx,"1,200"\ny,800\n'}, ["1200", "thousands"]),
     ({"A": "A,weight\nx,20%\ny,80\n"}, ["row 3", "write 80%"]),
+    ({"A": "A,n\nx,2\ny,8\n\nB,n\nu,5\nv,5\n"}, ["row 5", "second table"]),
+    ({"A": "A,p\nx,0.2\ny,0.8\n\nTable 2\nA,B,p\nx,u,1\ny,u,1\n"}, ["row 6", "second table"]),
     ({"A": "A;n\nx;1.200\ny;800\n"}, ["1200", "thousands"]),
     ({"A": "A,n\nx,1,200\ny,800\n"}, ["row 2", "no heading"]),
     ({"A": 'A,n\nx,1\n"y,2\nz,3\n'}, ["row 3", "quote"]),
