@@ -86,6 +86,7 @@ def step_form(request, monkeypatch):
     monkeypatch.setattr("jointdb.planning.depth._FEWEST_STEPS", 0)
     if request.param != "loops":
         monkeypatch.setattr("jointdb.sql.compiler._HEAVY", 400)
+        monkeypatch.setattr("jointdb.sql.compiler._BREAKING_OUT", -1)
     if request.param == "lists":
         for name in ("_OWN_STATEMENT", "_PACK", "_PAIR"):
             monkeypatch.setattr(f"jointdb.planning.cost.{name}", 0)

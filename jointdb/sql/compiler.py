@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 
 from jointdb.planning.plan import Plan
 from jointdb.sql.arithmetic import Arithmetic
@@ -14,6 +16,8 @@ from jointdb.sql.text import balanced
 
 _HEAVY = 6e6
 """The cost from which a step is worth a statement of its own, where it can use every core."""
+_BREAKING_OUT = 5e7
+"""What the first such statement costs the others: the loops are then planned afresh, and pass their rows by tables."""
 _LOOP_BUDGET = 4e8
 _FIELDS_AT_A_TIME = 3
 
@@ -95,12 +99,21 @@ class Compiler:
             cost = node.cost * self.copies
             stage = max(stages.get(node.left, 0), stages.get(node.right, 0))
             wide = (masks[node.left] | masks[node.right]) >> KEY_BITS or step >= MOST_NODES
-            stage += (stage + bool(cost > _HEAVY or node.dense or wide)) % 2
+            stage += (stage + bool(step in self._heavy or wide)) % 2
             while stage % 2 == 0 and spent[stage] > _LOOP_BUDGET:
                 stage += 2
             spent[stage] += cost
             stages[step] = stage
         return stages
+
+    @cached_property
+    def _heavy(self) -> set[int]:
+        """The steps that are quicker alone, if together they save enough."""
+        plan = self.plan
+        heavy = {step: n for step, n in enumerate(plan.nodes) if n.dense or n.cost * self.copies > _HEAVY}
+        joins = replace(plan.space, lists=False)
+        saved = sum(plan.cost_in(joins, n) - n.cost if n.dense else n.cost * self.copies / 2 for n in heavy.values())
+        return set(heavy) if saved > _BREAKING_OUT else set()
 
     def _own_statement(self, step: int, arithmetic: Arithmetic) -> None:
         node = self.plan.nodes[step]
