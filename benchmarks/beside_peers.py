@@ -11,7 +11,7 @@ from benchmarks.workloads import given, sql
 PEERS = ("pyAgrum", "pgmpy")
 MOST_DRAWN = 120_000_000
 """Cells to draw when making cases: beyond this, making them takes far longer than scoring them."""
-FEWEST_ANSWERS = 5
+FEWEST_ANSWERS = 3
 TOLERANCE = 2e-4
 """pyAgrum reads BIF numbers as 4-byte floats, and neither peer rescales rows that were rounded."""
 

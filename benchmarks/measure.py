@@ -32,6 +32,13 @@ class Run:
         return median(line["seconds"] for line in self.lines)
 
 
+def _resident(pid):
+    try:
+        return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    except OSError:  # It has just ended, or the system has no /proc.
+        return 0
+
+
 def run(command, timeout):
     """A process that passes the time limit, or takes most of the machine's memory, is stopped."""
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
@@ -40,8 +47,7 @@ def run(command, timeout):
 
         def guard():
             while not done.wait(0.2) and not stopped:
-                pages = Path(f"/proc/{process.pid}/statm")
-                if pages.exists() and int(pages.read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") > MOST_MEMORY:
+                if _resident(process.pid) > MOST_MEMORY:
                     stopped.append(f"over {MOST_MEMORY / 1e9:.0f} GB")
                 elif time.perf_counter() - began > timeout:
                     stopped.append(f"over {timeout:.0f} s")

@@ -14,10 +14,7 @@ from jointdb.question import Evidence, as_list, resolve
 from jointdb.results import FitReport, Marginals, Posterior, Sensitivity
 from jointdb.store.reader import read_network
 from jointdb.tasks import describe, storing
-from jointdb.tasks import explain as explaining
-from jointdb.tasks.most_likely import most_likely
 from jointdb.tasks.query import marginals, query
-from jointdb.tasks.sensitivity import sensitivity
 
 if TYPE_CHECKING:
     import sqlalchemy as sa
@@ -105,6 +102,8 @@ class Model:
         with self._session.asking(self.name) as context:
             question = (_flat(targets), as_list(by), resolve(context.catalog, evidence))
             if sql or explain:
+                from jointdb.tasks import explain as explaining
+
                 return (explaining.query_sql if sql else explaining.explain)(context, *question)
             posterior = query(context, *question, exact)
             if save_as is not None:
@@ -121,11 +120,15 @@ class Model:
         self, *variables: Names, top: int = 1, exact: bool = False, **evidence: Unpack[Evidence]
     ) -> Posterior:
         """The `top` most probable combinations of these variables (by default, of all unobserved ones), best first."""
+        from jointdb.tasks.most_likely import most_likely
+
         with self._session.asking(self.name) as context:
             return most_likely(context, _flat(variables), resolve(context.catalog, evidence), top, exact)
 
     def sensitivity(self, target: str, **evidence: Unpack[Evidence]) -> Sensitivity:
         """The unobserved variables, ranked by mutual information with the target."""
+        from jointdb.tasks.sensitivity import sensitivity
+
         if len(targets := as_list(target)) != 1:
             raise QuestionError("sensitivity takes one target.")
         with self._session.asking(self.name) as context:

@@ -10,7 +10,6 @@ from jointdb.network import Kind, Network
 from jointdb.question import Findings, restated
 from jointdb.store.file import Store
 from jointdb.tasks.context import Context
-from jointdb.tasks.explain import view_sql
 
 
 def save_model(
@@ -72,6 +71,8 @@ def save_question(
 
 
 def _view_sql(context: Context, question: Mapping[str, Any]) -> str:
+    from jointdb.tasks.explain import view_sql
+
     return view_sql(context, question["targets"], question["by"], restated(context.catalog, question["evidence"]))
 
 
