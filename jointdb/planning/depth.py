@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 
-from jointdb.planning.plan import Shape, Space
+from jointdb.planning.plan import NOTHING, Shape, Space
 from jointdb.planning.tree import Pairs, Tree, size_of
 
 _SMALL_STEP = 600
 """The products in a step that a rotation may make."""
 _FEWEST_STEPS = 12
 """A shorter chain runs in less time than a tree, whose loop needs more joins."""
+_MOST_VARIABLES = 4_000
+"""Every node of a tree takes some bits for each."""
 
 
 def shallower(shapes: Sequence[Shape], space: Space, outputs: frozenset[int], pairs: Pairs) -> Pairs:
     """Where (A x B) x C waits on a deep A, have B x C done meanwhile. A chain of n steps ends up log n deep."""
-    if len(pairs) < _FEWEST_STEPS:
+    if len(pairs) < _FEWEST_STEPS or len(NOTHING.union(*[shape.scope for shape in shapes])) > _MOST_VARIABLES:
         return pairs
     tree = Tree(shapes, space, outputs, pairs)
     children, scope, depth = tree.children, tree.scope, [0] * len(tree.children)

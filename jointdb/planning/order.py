@@ -15,6 +15,8 @@ from jointdb.planning.tree import Pairs
 _SEARCH_COST_PER_FACTOR = 150_000
 """Below this cost for each factor, a plan runs in less time than a better one would take to find."""
 _PRODUCT_COST = 15
+_MOST_PRODUCT_COST = 200
+"""What a product costs at worst, with its share of a backward pass."""
 _TRIALS = 8
 _POLISH = 0.15
 """How much of the usual annealing a stored order still gets."""
@@ -151,10 +153,13 @@ def lasting_order(shapes: Sequence[Shape], space: Space) -> Pairs:
     """An order of a whole model that is worth storing with it, or none if any order would do."""
     if len(shapes) < 3:
         return ()
-    pairs = _greedy(shapes, space, NOTHING, 1)[0]
+    pairs, products = _greedy(shapes, space, NOTHING, 1)
+    negligible = _SEARCH_COST_PER_FACTOR * len(shapes) / 10
+    if products * _MOST_PRODUCT_COST < negligible:
+        return ()
     start = (total_cost(shapes, space, NOTHING, pairs), pairs)
     cost, pairs = _best_start(shapes, space, NOTHING, start, _PASSES_IN_A_LIFETIME / 10)
-    if cost < _SEARCH_COST_PER_FACTOR * len(shapes) / 10:
+    if cost < negligible:
         return ()
     moves = _MOVES_AT_LOAD + _MORE_FOR_EACH_SECOND * min(cost / 1e9, 10)
     return anneal(shapes, space, NOTHING, pairs, cost, _PASSES_IN_A_LIFETIME, moves)
