@@ -52,12 +52,10 @@ def score_sql(session: Session, model: str, cases: Any, targets: Sequence[str], 
         session.asking(model) as context,
         _opened(session, cases, context.catalog.positions, spark, tidy=wanted is SPARK) as table,
     ):
+        lasts = cases.engine is table.engine if isinstance(cases, Rows) else isinstance(cases, str | os.PathLike)
         if SPARK in (wanted, table.dialect):
             table = for_a_warehouse(table, cases)
-        elif not isinstance(cases, str | os.PathLike) and not (
-            isinstance(cases, Rows) and cases.engine is table.engine
-        ):
-            # The working copy of a frame is gone by the time that the statement runs.
+        elif not lasts:  # The working copy of a frame is gone by the time that the statement runs.
             table = CaseTable(table.engine, table.dialect, table.label, "cases", table.columns)
         return scoring.score_sql(context, table, targets)
 

@@ -35,9 +35,8 @@ def price(
     sparse = _READ * (left_rows + right_rows) + cells * (_JOIN * matches + _GROUP * density)
     if lists and sparse > _OWN_STATEMENT and 1 < summed <= _LONGEST_LIST:
         packing = _PACK * (left_rows / left_density + right_rows / right_density)
-        packing += (
-            0.2 * min(summed, LONGEST_SEARCH) * (left_rows * (left_density < 1) + right_rows * (right_density < 1))
-        )
+        with_gaps = left_rows * (left_density < 1) + right_rows * (right_density < 1)
+        packing += 0.2 * min(summed, LONGEST_SEARCH) * with_gaps
         dense = _OWN_STATEMENT + packing + cells * (_PAIR + _MULTIPLY * summed)
         if dense < sparse:
             return dense, density, True

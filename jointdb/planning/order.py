@@ -130,11 +130,7 @@ def _search(shapes: Sequence[Shape], space: Space, outputs: frozenset[int], pass
 
 
 def _best_start(
-    shapes: Sequence[Shape],
-    space: Space,
-    outputs: frozenset[int],
-    best: _Priced,
-    passes: float,
+    shapes: Sequence[Shape], space: Space, outputs: frozenset[int], best: _Priced, passes: float
 ) -> _Priced:
     """The cheapest of an order, given with its cost, and some more, each tried only if the best so far is costly."""
     searches: list[tuple[float, Callable[[], list[tuple[int, int]]]]] = [

@@ -17,7 +17,7 @@ from jointdb.sql.text import balanced
 _HEAVY = 6e6
 """The cost from which a step is worth a statement of its own, where it can use every core."""
 _BREAKING_OUT = 5e7
-"""What the first such statement costs the others: the loops are then planned afresh, and pass their rows by tables."""
+"""What such steps must save in all: around them, the loops are planned afresh and pass their rows through tables."""
 _LOOP_BUDGET = 4e8
 _FIELDS_AT_A_TIME = 3
 
