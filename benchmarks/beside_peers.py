@@ -103,7 +103,7 @@ def command(subjects, options):
         ours, cells = typical(runs), []
         for peer in PEERS:
             done = typical(_script(subject, peer, *asked, options) for asked in zip(questions, runs, strict=True))
-            ratios += [done.seconds / ours.seconds] * (peer == "pyAgrum")
+            ratios += [done.seconds / ours.seconds] * (peer == "pyAgrum" and not done.failure)
             cells += (
                 [done.failure[:24], ""]
                 if done.failure
