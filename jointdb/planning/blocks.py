@@ -43,11 +43,11 @@ class Blocks:
     @cached_property
     def cost(self) -> float:
         """Nanoseconds for all the blocks."""
-        steps = [node for node in self.whole.nodes if node.left >= 0]
-        repeated = [n for n in steps if self.whole.nodes[n.left].findings or self.whole.nodes[n.right].findings]
+        plan = self.whole
+        repeated = [plan.nodes[step] for step in plan.per_case([*plan.forward, *plan.backward])]
         telling = heapq.nlargest(_TELLING, repeated, key=lambda node: node.cost)
-        each = self.step_cost * len(repeated) + sum(self.whole.cost_in(self.space, node) for node in telling)
-        return self.count * each + sum(node.cost for node in steps) - sum(node.cost for node in telling)
+        each = self.step_cost * len(repeated) + sum(plan.cost_in(self.space, node) for node in telling)
+        return self.count * each + sum(node.cost for node in plan.nodes) - sum(node.cost for node in telling)
 
     def cut(self, groups: Sequence[int]) -> Iterator[int]:
         """The size of each block, given that of each group. Small groups go together, and a large one is split."""

@@ -121,6 +121,11 @@ class Plan:
         node = self.nodes[step]
         return (self.nodes[node.left].scope | self.nodes[node.right].scope) - node.scope
 
+    def per_case(self, steps: Iterable[int]) -> list[int]:
+        """Those of these steps that read the cases' findings."""
+        nodes = self.nodes
+        return [step for step in steps if nodes[nodes[step].left].findings or nodes[nodes[step].right].findings]
+
     @property
     def forward(self) -> range:
         return range(self.unit + 1, self.root + 1)

@@ -87,8 +87,7 @@ def code(column: Column, variable: Variable, dialect: Dialect, unknown: str = st
 
 def labelled(variable: Variable, code: str, dialect: Dialect) -> str:
     """The reverse of `code`."""
-    whens = (f"WHEN {at} THEN {dialect.string(state)}" for at, state in enumerate(variable.states, 1))
-    return f"CASE {code} {' '.join(whens)} END"
+    return _lookup(code, {str(at): dialect.string(state) for at, state in enumerate(variable.states, 1)})
 
 
 def enumerated(variable: Variable, code: str) -> str:
@@ -97,8 +96,8 @@ def enumerated(variable: Variable, code: str) -> str:
     return f"CAST([{states}] AS ENUM({states})[])[{code}]"
 
 
-def _lookup(value: str, codes: Mapping[str, int]) -> str:
-    return f"CASE {value} {' '.join(f'WHEN {key} THEN {at}' for key, at in codes.items())} END" if codes else ""
+def _lookup(value: str, results: Mapping[str, object]) -> str:
+    return f"CASE {value} {' '.join(f'WHEN {key} THEN {to}' for key, to in results.items())} END" if results else ""
 
 
 def code_type(size: int) -> str:

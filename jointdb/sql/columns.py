@@ -28,7 +28,7 @@ class ColumnCompiler:
 
     def steps(self, steps: Iterable[int]) -> None:
         nodes, masks = self.cased.plan.nodes, self.cased.layout.masks
-        for step in self.cased.per_case(steps):
+        for step in self.cased.plan.per_case(steps):
             left, right = nodes[step].left, nodes[step].right
             shared, matching = masks[left] & masks[right], defaultdict(list)
             for key, cell in self.cells[right].items():

@@ -30,15 +30,11 @@ class CasePlan:
     in_columns: bool
     """Whether it runs as nested projections rather than as joins."""
 
-    def per_case(self, steps: Iterable[int]) -> list[int]:
-        nodes = self.plan.nodes
-        return [step for step in steps if nodes[nodes[step].left].findings or nodes[nodes[step].right].findings]
-
     @property
     def constants(self) -> set[int]:
         """The operands of the steps over cases that are the same for every case."""
         nodes = self.plan.nodes
-        steps = self.per_case([*self.plan.forward, *self.plan.backward])
+        steps = self.plan.per_case([*self.plan.forward, *self.plan.backward])
         return {n for step in steps for n in (nodes[step].left, nodes[step].right) if not nodes[n].findings}
 
 
@@ -64,7 +60,7 @@ class KeyedCompiler:
         return f"{self.prefix}step_{node}"
 
     def steps(self, steps: Iterable[int]) -> None:
-        for step in self.cased.per_case(steps):
+        for step in self.plan.per_case(steps):
             self._step(step)
 
     def seed(self, node: int, condition: str) -> None:

@@ -37,7 +37,7 @@ def sample(context: Context, count: int, seed: int | None, findings: Findings) -
         raise TooLargeError(f"-n {count:,} is too many for {catalog.name}; the limit is {MAX_SAMPLE_CELLS:,} cells.")
     engine.activity = "Sampling"
     problem = pose(context, [], findings)
-    plan = plan_for(context, problem, (), shallow=False)
+    plan = plan_for(context, problem, (), shallow=False)  # Draws pay for each step, not each level.
     solution = solve(context, problem, plan, [plan.root])
     nodes = engine.keep(
         node_program(context, problem, plan, solution.layout, range(plan.root + 1), solution.arithmetic)

@@ -107,7 +107,7 @@ class _Expectation:
         plan = cased.plan
         everyone = [node for node in range(plan.root + 1) if not plan.nodes[node].findings]
         shared = passes.shared_nodes(context, found, cells, self.arithmetic, everyone)
-        added_up = [step for step in cased.per_case(plan.backward) if not plan.nodes[step].findings]
+        added_up = [step for step in plan.per_case(plan.backward) if not plan.nodes[step].findings]
         rows = self._in_columns(shared) if cased.in_columns else self._keyed(shared, added_up)
         log_likelihood, weighed = (sum(w or 0 for n, k, w in rows if (n, k) == (_SUMMARY, key)) for key in (0, 1))
         if weighed < self.cases.rows and self.arithmetic is DOUBLES:
@@ -121,7 +121,7 @@ class _Expectation:
         compiler.adopt("added_up", added_up)
         compiler.relations.append(Relation("added_up", self.arithmetic.total(["node", "key"], parts)))
         beliefs = {node: found.factors[factor] for factor, node in found.beliefs.items()}
-        compiler.steps(sorted(set(plan.backward).difference(cased.per_case(plan.backward))), beliefs)
+        compiler.steps(sorted(set(plan.backward).difference(plan.per_case(plan.backward))), beliefs)
         return context.engine.keep(compiler.as_cells(beliefs)), log_likelihood
 
     def _in_columns(self, shared: str) -> list[tuple[int, int, float]]:

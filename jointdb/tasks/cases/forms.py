@@ -45,7 +45,7 @@ class Pass:
     @property
     def steps(self) -> list[int]:
         """The steps that run over the cases."""
-        return self.cased.per_case([*self.cased.plan.forward, *self.cased.plan.backward])
+        return self.cased.plan.per_case([*self.cased.plan.forward, *self.cased.plan.backward])
 
     @property
     def terms(self) -> float:
