@@ -1,7 +1,9 @@
 """From the command line to an open store or model."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,8 +16,12 @@ from jointdb.api.origin import Origin
 from jointdb.cli.printing.progress import progress_bar
 from jointdb.cli.printing.terminal import notice
 from jointdb.errors import StoreError, UnknownNameError
+from jointdb.store import sharing
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+WHOLE_PROCESS = object()
+"""The context's `obj` when the process ends with the command, as it does not in the shell."""
 
 
 def stacked(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -77,26 +83,39 @@ def limit_settings() -> dict[str, Any]:
     return {name: meta[name] for name in ("memory_limit", "threads") if name in meta}
 
 
-def open_store(write: bool = False, create: bool = False, in_memory: bool = False) -> jointdb.Database:
+def open_store(write: bool = False, create: bool = False, in_memory: bool = False) -> "jointdb.Database":
     """The store that the command line names. Only `create` makes one that is missing."""
     path = None if in_memory else store_path()
     return jointdb.connect(path, read_only=not (write or create), create=create, notify=notice, **limit_settings())
 
 
 @contextmanager
-def open_model(name: str, write: bool = False) -> Iterator[jointdb.Model]:
+def open_model(name: str, write: bool = False) -> Iterator["jointdb.Model"]:
     """A stored model, or one read into memory from a path. Long work on it shows a progress bar."""
     from_path = is_path(name)
     if from_path and write:
         raise StoreError(f"{name} is a path, and is read with nothing stored. Run `jointdb load {name}` first.")
-    with _hinting_at_folder(name, not from_path), open_store(write, in_memory=from_path) as database:
-        model = model_in(database, name, from_path)
-        with progress_bar(database):
-            yield model
+    with _hinting_at_folder(name, not from_path):
+        if not (from_path or write) and click.get_current_context().obj is WHOLE_PROCESS:
+            _hold_store_to_the_end()
+        with open_store(write, in_memory=from_path) as database:
+            model = model_in(database, name, from_path)
+            with progress_bar(database):
+                yield model
+
+
+def _hold_store_to_the_end() -> None:
+    """Open the store for reading. DuckDB loads every model's views, so the rest of jointdb is imported meanwhile."""
+    importing = threading.Thread(target=import_module, args=["jointdb.api.database"])
+    importing.start()
+    try:
+        sharing.open_store(store_path(), read_only=True, create=False)
+    finally:
+        importing.join()
 
 
 @contextmanager
-def open_to_make(name: str, replace: bool) -> Iterator[jointdb.Database]:
+def open_to_make(name: str, replace: bool) -> Iterator["jointdb.Database"]:
     """The store, to make a model in. One that is missing is made only once there is a model for it."""
     missing = not store_exists()
     with open_store(create=True, in_memory=missing) as database, progress_bar(database):
@@ -111,7 +130,7 @@ def is_path(name: str) -> bool:
     return formats.looks_like_path(name) and (Path(name).exists() or "/" in name or not _is_stored(name))
 
 
-def model_in(database: jointdb.Database, name: str, from_path: bool) -> jointdb.Model:
+def model_in(database: "jointdb.Database", name: str, from_path: bool) -> "jointdb.Model":
     if not from_path:
         return database[name]
     model = database.read(jointdb.check(name, notify=notice, **reading_settings()))

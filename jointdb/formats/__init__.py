@@ -9,10 +9,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from jointdb.formats.io.endings import looks_like_path
-from jointdb.formats.reading import Reading
 
 __all__ = ["Reading", "looks_like_path", "read", "read_structure", "read_utilities", "write", "write_template"]
 _HOMES = {
+    "Reading": "reading",
     "read": "sources",
     "read_structure": "sources",
     "read_utilities": "sources",
@@ -21,6 +21,7 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
+    from jointdb.formats.reading import Reading
     from jointdb.formats.sources import read, read_structure, read_utilities
     from jointdb.formats.writing import write, write_template
 else:

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 import duckdb
 
 from jointdb.errors import JointDBError, StoreError, option
-from jointdb.model.catalog import Catalog
 from jointdb.sql.text import string
 from jointdb.store import locks
 from jointdb.store.failures import explain, is_lock_conflict, reported
@@ -21,6 +20,7 @@ from jointdb.store.instance import ALIAS, isolate, new_instance, searching, spil
 if TYPE_CHECKING:
     import sqlalchemy as sa
 
+    from jointdb.model.catalog import Catalog
     from jointdb.store.statements import Statements
 
 FORMAT = 2
@@ -138,6 +138,12 @@ class Store:
     def in_place(self) -> bool:
         """Whether the path still leads to the file that was opened."""
         return self.path is None or identity_of(self.path) == self.identity
+
+    @property
+    def has_spilled(self) -> bool:
+        """Whether DuckDB has made its folder for what does not fit in memory. Closing removes that."""
+        [(folder,)] = self._instance.execute("SELECT system.current_setting('temp_directory')").fetchall()
+        return Path(folder).exists()
 
     def check_in_place(self) -> None:
         """Call this before a change, which would be lost in a file that has been removed."""

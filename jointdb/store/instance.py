@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import duckdb
+# DuckDB's compiled part is enough here, so an instance can start while the far slower Python part is imported.
+import _duckdb as duckdb
 
 ALIAS = "jointdb"
 """The file's name inside SQL. Under its own name, `cold.joint` would be ambiguous in cold.duckdb."""
@@ -37,7 +38,7 @@ _spare: list[duckdb.DuckDBPyConnection] = []
 
 
 def start_one_early() -> None:
-    """Have the next instance made on another core. That takes about as long as importing the rest of jointdb."""
+    """Have the next instance made on another core. The imports that follow hide the time that it takes."""
 
     def start() -> None:
         with suppress(duckdb.Error, OSError):  # Whoever needs the instance will meet the same failure, and report it.

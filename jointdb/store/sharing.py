@@ -35,6 +35,11 @@ def open_store(path: str | os.PathLike[str] | None, read_only: bool, create: boo
         return _used(store)
 
 
+def nothing_needs_closing() -> bool:
+    """Whether the process may end as it is, and neither lose a change nor leave a temporary file."""
+    return all(store.read_only and not store.has_spilled for store in _users)
+
+
 def _used(store: Store) -> Store:
     with _guard:
         _users[store] += 1

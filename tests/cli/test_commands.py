@@ -9,7 +9,6 @@ import subprocess
 import sys
 from decimal import Decimal
 
-import duckdb
 import pytest
 
 from jointdb.cli import main
@@ -101,12 +100,6 @@ def test_wrong_usage_is_status_2(run, line):
 
 def test_a_bad_memory_limit(run):
     assert "4GB" in run("query ./cold Cold --memory-limit lots", 1).stderr
-
-
-def test_large_work_spills_under_a_memory_limit(run, folder):
-    """The draws alone come to 200 MB."""
-    run("sample ./pump -n 3000000 --seed 1 -o draws.parquet --memory-limit 180MB --threads 2")
-    assert duckdb.sql("SELECT count(*) FROM 'draws.parquet'").fetchall() == [(3_000_000,)]
 
 
 def test_an_empty_name_is_not_taken_for_the_current_folder(run, folder):

@@ -1,7 +1,7 @@
 """The commands that read or write tables of cases."""
 
 import sys
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import click
 
@@ -26,7 +26,9 @@ from jointdb.cli.options import (
 from jointdb.cli.printing.output import emit, format_option, show
 from jointdb.cli.printing.terminal import notice
 from jointdb.formats import looks_like_path
-from jointdb.model.evidence import Evidence
+
+if TYPE_CHECKING:
+    from jointdb.model.evidence import Evidence
 
 _cases_argument = click.argument("cases", type=click.Path())
 _out_option = click.option(
@@ -176,7 +178,7 @@ def fit(cases: str, structure: str | None, name: str, **settings: Any) -> None:
 @evidence_options
 @_out_option
 @model_options
-def sample(model: str, count: int, seed: int | None, out: str | None, **evidence: Unpack[Evidence]) -> None:
+def sample(model: str, count: int, seed: int | None, out: str | None, **evidence: Unpack["Evidence"]) -> None:
     """Draw cases from a model, given any evidence.
 
     \b

@@ -1,13 +1,15 @@
 """The command that says what to do."""
 
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 import click
 
 from jointdb.cli.opening import open_model, reading_settings
 from jointdb.cli.options import evidence_options, model_argument, model_options, variables_option
 from jointdb.cli.printing.output import format_option, show
-from jointdb.model.evidence import Evidence
+
+if TYPE_CHECKING:
+    from jointdb.model.evidence import Evidence
 
 
 @click.command()
@@ -32,7 +34,7 @@ def decide(
     value_of: tuple[str, ...],
     exact: bool,
     form: str,
-    **evidence: Unpack[Evidence],
+    **evidence: Unpack["Evidence"],
 ) -> None:
     """Print each decision's best option in each situation.
 

@@ -1,6 +1,6 @@
 """The commands that explain an answer."""
 
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 import click
 
@@ -8,7 +8,9 @@ from jointdb.cli import completion
 from jointdb.cli.opening import open_model
 from jointdb.cli.options import evidence_options, model_argument, model_options
 from jointdb.cli.printing.output import format_option, show
-from jointdb.model.evidence import Evidence
+
+if TYPE_CHECKING:
+    from jointdb.model.evidence import Evidence
 
 
 @click.command()
@@ -17,7 +19,7 @@ from jointdb.model.evidence import Evidence
 @evidence_options
 @format_option
 @model_options
-def why(model: str, target: str, form: str, **evidence: Unpack[Evidence]) -> None:
+def why(model: str, target: str, form: str, **evidence: Unpack["Evidence"]) -> None:
     """Split an answer's move among the findings.
 
     TARGET is VAR=STATE, or a variable of numbers for its mean. The shares are Shapley values, and add up to the move.
@@ -44,7 +46,7 @@ def why(model: str, target: str, form: str, **evidence: Unpack[Evidence]) -> Non
 @click.option("--top", type=click.IntRange(1), default=20, metavar="K", help="How many to list. [default: 20]")
 @format_option
 @model_options
-def tornado(model: str, target: str | None, vary: str, top: int, form: str, **evidence: Unpack[Evidence]) -> None:
+def tornado(model: str, target: str | None, vary: str, top: int, form: str, **evidence: Unpack["Evidence"]) -> None:
     """Rank the model's numbers by how far each moves an answer.
 
     TARGET is VAR=STATE, or a variable of numbers for its mean. With none, a model with decisions is ranked by its

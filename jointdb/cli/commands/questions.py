@@ -1,6 +1,6 @@
 """The commands that ask a model a question."""
 
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import click
 
@@ -9,7 +9,9 @@ from jointdb.cli.opening import open_model
 from jointdb.cli.options import evidence_options, exact_option, model_argument, model_options, variables_option
 from jointdb.cli.printing.output import emit, format_option, show
 from jointdb.cli.printing.terminal import notice, printable, say
-from jointdb.model.evidence import Evidence
+
+if TYPE_CHECKING:
+    from jointdb.model.evidence import Evidence
 
 _variables_argument = click.argument("variables", nargs=-1, shell_complete=completion.variables)
 
@@ -54,7 +56,7 @@ def query(model: str, targets: tuple[str, ...], save_as: str | None, form: str, 
 @exact_option
 @format_option
 @model_options
-def marginals(model: str, variables: tuple[str, ...], exact: bool, form: str, **evidence: Unpack[Evidence]) -> None:
+def marginals(model: str, variables: tuple[str, ...], exact: bool, form: str, **evidence: Unpack["Evidence"]) -> None:
     """Print each variable's own posterior.
 
     \b
@@ -74,7 +76,7 @@ def marginals(model: str, variables: tuple[str, ...], exact: bool, form: str, **
 @format_option
 @model_options
 def most_likely(
-    model: str, variables: tuple[str, ...], top: int, exact: bool, form: str, **evidence: Unpack[Evidence]
+    model: str, variables: tuple[str, ...], top: int, exact: bool, form: str, **evidence: Unpack["Evidence"]
 ) -> None:
     """Print the most probable explanations.
 
@@ -94,7 +96,7 @@ def most_likely(
 @evidence_options
 @format_option
 @model_options
-def sensitivity(model: str, target: str, form: str, **evidence: Unpack[Evidence]) -> None:
+def sensitivity(model: str, target: str, form: str, **evidence: Unpack["Evidence"]) -> None:
     """Rank what to observe next.
 
     The measure is mutual information with TARGET, in bits.

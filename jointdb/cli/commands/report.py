@@ -1,7 +1,7 @@
 """The commands that show a model as a page."""
 
 from pathlib import Path
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 import click
 
@@ -12,7 +12,9 @@ from jointdb.cli.options import evidence_options, model_argument, model_options
 from jointdb.cli.printing.terminal import notice
 from jointdb.formats.io.output import check_output
 from jointdb.limits import SERVED_SECONDS
-from jointdb.model.evidence import Evidence
+
+if TYPE_CHECKING:
+    from jointdb.model.evidence import Evidence
 
 
 @click.command()
@@ -20,7 +22,7 @@ from jointdb.model.evidence import Evidence
 @evidence_options
 @click.option("-o", "--out", required=True, type=click.Path(), help="An .html file, or .svg for the graph alone.")
 @model_options
-def report(model: str, out: str, **evidence: Unpack[Evidence]) -> None:
+def report(model: str, out: str, **evidence: Unpack["Evidence"]) -> None:
     """Draw a model and its posteriors as an offline page.
 
     \b
