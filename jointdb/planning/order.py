@@ -25,7 +25,7 @@ _TRIALS = 8
 _POLISH = 0.15
 """How much of the usual annealing a stored order still gets."""
 _RUNS_IN_A_LIFETIME = 100
-_MOVES_AT_LOAD, _MORE_FOR_EACH_SECOND = 120_000, 100_000
+_MOVES_AT_LOAD, _MORE_FOR_EACH_SECOND, _MOST_MOVES_AT_LOAD = 120_000, 100_000, 500_000
 
 _Priced = tuple[float, list[tuple[int, int]]]
 
@@ -181,7 +181,7 @@ def lasting_order(shapes: Sequence[Shape], space: Space) -> Pairs:
     cost, pairs = _best_start(shapes, space, NOTHING, start, _RUNS_IN_A_LIFETIME / 10)
     if cost < negligible:
         return ()
-    moves = _MOVES_AT_LOAD + _MORE_FOR_EACH_SECOND * min(cost / 1e9, 10)
+    moves = min(_MOVES_AT_LOAD + _MORE_FOR_EACH_SECOND * cost / 1e9, _MOST_MOVES_AT_LOAD)
     return anneal(shapes, space, NOTHING, pairs, cost, _RUNS_IN_A_LIFETIME, moves)
 
 
