@@ -52,10 +52,6 @@ class Dialect:
     def list_of(self, values: Sequence[str]) -> str:
         return f"[{', '.join(values)}]"
 
-    def item(self, listed: str, at: int) -> str:
-        """One item of a list, counting from 0."""
-        return f"list_extract({listed}, {at + 1})"
-
     def items(self, listed: str, places: range) -> str:
         """A select item that makes one row for each of these items of a list."""
         return f"unnest(list_slice({listed}, {places.start + 1}, {places.stop}))"
@@ -104,9 +100,6 @@ class SparkDialect(Dialect):
 
     def list_of(self, values: Sequence[str]) -> str:
         return f"array({', '.join(values)})"
-
-    def item(self, listed: str, at: int) -> str:
-        return f"element_at({listed}, {at + 1})"
 
     def items(self, listed: str, places: range) -> str:
         return f"explode(slice({listed}, {places.start + 1}, {len(places)}))"

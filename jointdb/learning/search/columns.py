@@ -5,7 +5,7 @@ Every tie in the search goes to the lower number, so neither the columns' order 
 
 import math
 import random
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -106,9 +106,9 @@ class Key:
             self.blanks[variable] = 1 << (end - 1) if columns.gappy >> variable & 1 else 0
             start = end
 
-    def sql(self, label: int = 0, field: Callable[[int], str] = "v{}".format) -> str:
-        """The key, plus a label that lies above its bits. By default the fields are those of `Columns.fields`."""
-        terms = [f"{field(variable)} * {1 << start}" for variable, start in self.starts.items() if self.masks[variable]]
+    def sql(self, label: int = 0) -> str:
+        """The key of the fields that `Columns.fields` names, plus a label that lies above its bits."""
+        terms = [f"CAST(v{v} AS BIGINT) * {1 << start}" for v, start in self.starts.items() if self.masks[v]]
         return " + ".join([*terms, f"CAST({label} AS BIGINT)"])
 
 

@@ -5,7 +5,7 @@ its cover's small table.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 from jointdb.learning.search.bits import EVERY_VARIABLE, union
 from jointdb.learning.search.columns import Columns
@@ -24,7 +24,7 @@ UNITS = 2**44
 """Sums are whole numbers, in which one nat for each case is this much. So they add up alike in any order, and graphs
 that fit equally well tie exactly."""
 
-_FEWEST_BRANCHES, _COVERS_WORTH_A_BRANCH = 4, 5
+_FEWEST_BRANCHES, _COVERS_WORTH_A_BRANCH, _TERMS_WORTH_A_BRANCH = 4, 5, 40
 
 Term = tuple[int, int]
 """The set of variables to count by, and the set that must not be blank in a row for it to count."""
@@ -69,7 +69,7 @@ class Counts:
         branches = []
         for run in self._runs(covers):
             own = self._words_of(run)
-            items = [f"{_masked(word) if word in own else 'CAST(0 AS BIGINT)'} AS w{word}" for word in words]
+            items = _word_items(words, own, _masked)
             hint = self.engine.dialect.join_hint("masks", len(run))
             branches.append(
                 f"SELECT {hint}{', '.join(['cover', *items])}, sum(n) AS n\n"
@@ -93,26 +93,28 @@ class Counts:
         with self.engine.scope():
             names = ["term", "cover", *_named("m", words), *_named("b", blank_words)]
             wanted = self.engine.upload(dict.fromkeys(names, "BIGINT"), rows)
-            branches = [
-                self._sums(table, run, wanted)
-                for table, covers in self._tables.items()
-                for run in self._runs([cover for cover in covers if cover in terms_of])
-            ]
+            branches = [self._sums(run, wanted) for run in self._runs_by_terms(terms_of)]
             sums = self.engine.fetch(balanced(branches, "UNION ALL"))
         self.sums.update(dict.fromkeys(terms, 0))  # A term that no case shows gets no row.
         for number, found, cases in sums:
             self.sums[terms[number]] = found
             self.cases.setdefault(terms[number][1], cases)
 
-    def _sums(self, table: str, covers: Sequence[int], wanted: str) -> str:
+    def _sums(self, covers: Sequence[int], wanted: str) -> str:
         """A SELECT of each term of these covers, with its sum and its number of cases."""
-        cell = map(_masked, self._words_of(covers))
+        words = self._words_of(covers)
+        parts = []
+        for table, held in self._tables.items():
+            if own := [cover for cover in covers if cover in held]:
+                items = _word_items(words, self._words_of(own), "w{}".format)
+                parts.append(f"SELECT {', '.join(['cover', 'n', *items])} FROM {table}")
         conditions = [_is_among(covers)]
         conditions += [f"(w{word} & b{word}) = 0" for word in self._words_of(covers, self.columns.gappy)]
         return (
             f"SELECT term, sum({n_log_n('n', self.columns.total)}), sum(n) FROM (\n"
-            f"  SELECT term, sum(n) AS n FROM {table} AS counted JOIN {wanted} AS wanted USING (cover)\n"
-            f"  WHERE {' AND '.join(conditions)} GROUP BY {', '.join(['term', *cell])}\n"
+            f"  SELECT term, sum(n) AS n FROM ({' UNION ALL '.join(parts)}) AS counted\n"
+            f"  JOIN {wanted} AS wanted USING (cover)\n"
+            f"  WHERE {' AND '.join(conditions)} GROUP BY {', '.join(['term', *map(_masked, words)])}\n"
             f") AS cells GROUP BY term"
         )
 
@@ -132,6 +134,17 @@ class Counts:
         step = max(1, min(int(CELLS_TO_A_BRANCH / self._covers.most_cells), even))
         return (covers[start : start + step] for start in range(0, len(covers), step))
 
+    def _runs_by_terms(self, terms_of: Mapping[int, Sequence[Term]]) -> Iterator[Sequence[int]]:
+        """The same for summing out. A branch takes long to plan, so covers with few terms share one."""
+        run: list[int] = []
+        for more in self._runs(list(terms_of)):
+            run += more
+            if sum(len(terms_of[cover]) for cover in run) >= _TERMS_WORTH_A_BRANCH:
+                yield run
+                run = []
+        if run:
+            yield run
+
     def _words_of(self, covers: Iterable[int], among: int = EVERY_VARIABLE) -> list[int]:
         return self._words.holding(union(self._covers.variables[cover] for cover in covers) & among)
 
@@ -144,6 +157,11 @@ def n_log_n(count: str, total: float) -> str:
 
 def _named(letter: str, words: Iterable[int]) -> list[str]:
     return [f"{letter}{word}" for word in words]
+
+
+def _word_items(words: Iterable[int], own: Collection[int], value: Callable[[int], str]) -> list[str]:
+    """Select items for these words, of which only some have a value."""
+    return [f"{value(word) if word in own else 'CAST(0 AS BIGINT)'} AS w{word}" for word in words]
 
 
 def _masked(word: int) -> str:

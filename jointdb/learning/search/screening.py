@@ -51,8 +51,8 @@ class _Child(NamedTuple):
 class _Branch(NamedTuple):
     """One key of families, to count with some bundles."""
 
-    key: str
-    cells: float
+    key: Key
+    label: int
     children: Sequence[_Child]
     bundles: range
 
@@ -65,14 +65,19 @@ class Screening:
         self._bundles = columns.runs(KEY_BITS, min(math.sqrt(columns.rows / ROWS_TO_A_CELL), MOST_BUNDLE_CELLS))
         self._keys = [Key(columns, bundle) for bundle in self._bundles]
         self._bundle_cells = [columns.cells(bundle) for bundle in self._bundles]
-        self._bundle_of = {variable: at for at, bundle in enumerate(self._bundles) for variable in bundle}
+        self._bundle_bits = bits = max(map(columns.bits, self._bundles))
+        """A bundle's label lies above these."""
         # One stored list is spread into rows up to twice as fast as a column for each bundle.
-        bundles = self.engine.dialect.list_of([key.sql(at << KEY_BITS) for at, key in enumerate(self._keys)])
-        self._packed = self.engine.keep(f"SELECT n, {bundles} AS bundles FROM ({columns.fields()}) AS fields")
+        bundles = [_narrowed(key.sql(at << bits), len(self._keys) << bits) for at, key in enumerate(self._keys)]
+        fields = [f"{_narrowed(f'v{v}', 1 << columns.width(v))} AS v{v}" for v in columns.variables]
+        self._packed = self.engine.keep(
+            f"SELECT n, {', '.join(fields)}, {self.engine.dialect.list_of(bundles)} AS bundles "
+            f"FROM ({columns.fields()}) AS fields"
+        )
         self._contents = self.engine.upload(
             {"label": "BIGINT", "variable": "INTEGER", "mask": "BIGINT", "blank": "BIGINT"},
             [
-                (at << KEY_BITS, variable, mask, key.blanks[variable])
+                (at << bits, variable, mask, key.blanks[variable])
                 for at, key in enumerate(self._keys)
                 for variable, mask in key.masks.items()
             ],
@@ -83,7 +88,7 @@ class Screening:
         branches = []
         for at, key in enumerate(self._keys):
             children = [_placed(key, at << KEY_BITS, child, parents=0) for child in key.masks]
-            branches.append(_Branch(self._bundle(at), self._bundle_cells[at], children, range(at, len(self._keys))))
+            branches.append(_Branch(key, at << KEY_BITS, children, range(at, len(self._keys))))
         return (gain for gain in self._gains(branches) if gain[0] < gain[1])
 
     def families(self, trials: Sequence[Trial]) -> Iterator[Gain]:
@@ -96,8 +101,7 @@ class Screening:
             key, label = Key(self.columns, _members_of(sharing)), number << KEY_BITS
             children = [_placed(key, label, trial.child, trial.parents) for trial in sharing]
             if bundles := range(bisect.bisect_right(fewest_states, max(trial.most_states for trial in sharing))):
-                cells = self.columns.cells(key.masks)
-                branches.append(_Branch(key.sql(label, self._unpacked), cells, children, bundles))
+                branches.append(_Branch(key, label, children, bundles))
         return self._gains(branches)
 
     def _sharing_keys(self, trials: Sequence[Trial]) -> list[list[Trial]]:
@@ -112,15 +116,6 @@ class Screening:
             else:
                 groups.append([trial])
         return groups
-
-    def _bundle(self, at: int) -> str:
-        return self.engine.dialect.item("bundles", at)
-
-    def _unpacked(self, variable: int) -> str:
-        bundle = self._bundle_of[variable]
-        key = self._keys[bundle]
-        # Spark does not parse >> here. The division is exact, as a key has fewer bits than a double.
-        return f"CAST(({self._bundle(bundle)} & {key.masks[variable]}) / {1 << key.starts[variable]} AS BIGINT)"
 
     def _gains(self, branches: Sequence[_Branch]) -> Iterator[Gain]:
         kinds = dict.fromkeys(_Child._fields, "BIGINT")
@@ -137,7 +132,8 @@ class Screening:
         cells = 0.0
         for branch in branches:
             batch.append(branch)
-            cells += sum(min(self.columns.rows, branch.cells * self._bundle_cells[at]) for at in branch.bundles)
+            key_cells = self.columns.cells(branch.key.masks)
+            cells += sum(min(self.columns.rows, key_cells * self._bundle_cells[at]) for at in branch.bundles)
             if cells >= CELLS_TO_A_STATEMENT or len(batch) == _MOST_BRANCHES or branch is branches[-1]:
                 yield batch
                 batch, cells = [], 0.0
@@ -145,10 +141,12 @@ class Screening:
     def _counts(self, branch: _Branch) -> str:
         """A SELECT of the count `n` of each cell of the key, `one`, with each cell of each bundle, `other`."""
         bundles = self.engine.dialect.items("bundles", branch.bundles)
+        key = _narrowed(branch.key.sql(), 1 << self.columns.bits(branch.key.masks))
         # Beside the bundles, the key would be worked out again for each of them.
-        keyed = f"SELECT n, {branch.key} AS one, bundles FROM {self._packed}"
+        keyed = f"SELECT n, {key} AS one, bundles FROM {self._packed}"
         cells = f"SELECT n, one, {bundles} AS other FROM ({keyed}) AS keyed"
-        return f"SELECT one, other, sum(n) AS n FROM ({cells}) AS cells GROUP BY one, other"
+        counts = f"SELECT one, other, sum(n) AS n FROM ({cells}) AS cells GROUP BY one, other"
+        return f"SELECT one + CAST({branch.label} AS BIGINT) AS one, other, n FROM ({counts}) AS counts"
 
     def _summed_out(self, counted: str, children: str) -> str:
         """The gain is the sum of n * ln(n) by family and variable, less those without the child and without the
@@ -156,7 +154,7 @@ class Screening:
         """
         by_variable = (
             f"SELECT one, variable, other & mask AS state, sum(n) AS n FROM {counted} AS counted "
-            f"JOIN {self._contents} AS contents ON (other & {_LABEL}) = label "
+            f"JOIN {self._contents} AS contents ON (other & {-1 << self._bundle_bits}) = label "
             f"WHERE (other & blank) = 0 GROUP BY one, variable, other & mask"
         )
         by_child = (
@@ -178,6 +176,11 @@ class Screening:
         )
         gain = f"sum(sign * {n_log_n('n', self.columns.total)})"
         return f"SELECT child, variable, {gain} FROM ({sums}) AS sums GROUP BY child, variable"
+
+
+def _narrowed(number: str, limit: int) -> str:
+    """A whole number below `limit`, in the smallest type that holds it. Those are grouped up to twice as fast."""
+    return f"CAST({number} AS {'SMALLINT' if limit <= 2**15 else 'INTEGER' if limit <= 2**31 else 'BIGINT'})"
 
 
 def _members_of(trials: Sequence[Trial]) -> list[int]:
