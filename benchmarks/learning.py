@@ -2,7 +2,8 @@
 
     python -m benchmarks FOLDER --parts learn --learn alarm:20000,andes:20000
 
-Run by itself, this is one learner in a process of its own. The time runs from the CSV file to a model with its tables.
+Run by itself, this is one learner in a process of its own. The time runs from the CSV file to a model with its tables,
+and leaves out importing the library.
 """
 
 import json
@@ -21,6 +22,8 @@ JOBS = "alarm:500,alarm:20000,insurance:100000,water:100000,barley:100000,hepar2
 
 def with_jointdb():
     import jointdb
+
+    jointdb.connect().close()  # It imports DuckDB and SQLAlchemy only when they are first needed.
 
     def learn(cases):
         return jointdb.connect(notify=lambda notice: None).learn(cases, "learned").edges

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from jointdb.cases.table import CaseTable
@@ -16,6 +16,7 @@ from jointdb.text import names
 
 _ASSUMED_CASES, _ASSUMED_BLANKS = 1_000_000, 0.2
 _MOST_PROBLEMS = 10
+_NO_STATE = " has no state "
 
 Observed = Mapping[int, tuple[CaseColumn, Variable]]
 """By the variable's position, which also numbers its column of codes: `f7` holds variable 7."""
@@ -55,6 +56,10 @@ class Distinct:
         """For each column, its number of different values, with rare ones counting for less."""
         return {column: max(1, sum(map(math.sqrt, shares)) ** 2) for column, shares in self.shares.items()}
 
+    def cases_by_code(self) -> dict[int, dict[int, float]]:
+        """For each column, the number of cases that have each code that occurs."""
+        return _by_code(self.engine, self.table, self.rows, self.shares, "n")
+
     def where(self, condition: str, columns: Collection[int]) -> "Distinct":
         """The rows (known as `d`) that meet a condition, with only these columns."""
         sizes = {column: size for column, size in self.sizes.items() if column in columns}
@@ -66,7 +71,7 @@ def coded(observed: Observed, dialect: Dialect, strict: bool = False, forgiven: 
     """Select items for the codes. An unknown state is a blank if `forgiven`; or if `strict`, stops the statement."""
     items = []
     for position, (column, variable) in observed.items():
-        message = f"concat({dialect.string(f'{variable.name} has no state ')}, {column.text(dialect)})"
+        message = f"concat({dialect.string(variable.name + _NO_STATE)}, {column.text(dialect)})"
         unknown = f"CAST({dialect.fail}({message}) AS INTEGER)" if strict else str(UNKNOWN)
         items.append(f"{code(column, variable, dialect, '0' if position in forgiven else unknown)} AS f{position}")
     return ", ".join(items)
@@ -77,10 +82,10 @@ def distinct_sql(
     observed: Observed,
     dialect: Dialect,
     count: str = "1e0",
-    printed: bool = False,
+    strict: bool = False,
     forgiven: Collection[int] = (),
 ) -> str:
-    rows = f"SELECT {count} AS weight, {coded(observed, dialect, printed, forgiven)} FROM {source}"
+    rows = f"SELECT {count} AS weight, {coded(observed, dialect, strict, forgiven)} FROM {source}"
     return _grouped(rows, _sizes(observed), dialect)
 
 
@@ -96,11 +101,18 @@ def _grouped(rows: str, sizes: Mapping[int, int], dialect: Dialect) -> str:
 
 
 def distinct_cases(
-    cases: CaseTable, observed: Observed, count: CaseColumn | None = None, forgiven: Collection[int] = ()
+    cases: CaseTable,
+    observed: Observed,
+    count: CaseColumn | None = None,
+    forgiven: Collection[int] = (),
+    guessed: bool = False,
 ) -> Distinct:
-    """One scan of the cases. A count that is no count is an error, as is a cell that is no state unless `forgiven`."""
+    """One scan of the cases. A count that is no count is an error, as is a cell that is no state unless `forgiven`.
+
+    If the states were only `guessed`, that error comes at the first such cell, and spends no time on finding its place.
+    """
     engine, weight = cases.engine, weight_sql(count, cases.engine.dialect, otherwise="CAST('NaN' AS DOUBLE)")
-    table, as_spelled = _counted(cases, observed, weight)
+    table, as_spelled = _counted(cases, observed, weight, guessed)
     distinct = replace(_described(engine, table, _sizes(observed)), as_spelled=as_spelled)
     unknown = [position for position, shares in distinct.shares.items() if not shares]
     if refused := [position for position in unknown if position not in forgiven]:
@@ -137,8 +149,13 @@ def taken_as_states(observed: Observed) -> Observed:
     }
 
 
-def _counted(cases: CaseTable, observed: Observed, weight: str) -> tuple[str, bool]:
+def _counted(cases: CaseTable, observed: Observed, weight: str, guessed: bool) -> tuple[str, bool]:
     """The table of distinct rows, and whether the plain reading was enough. That stops at the first odd cell."""
+    if guessed and cases.dialect.ordered:  # A cluster makes no attempts.
+        strictly = distinct_sql(cases.source, observed, cases.dialect, weight, strict=True)
+        if table := cases.engine.attempt(strictly, _NO_STATE):
+            return table, False
+        raise UnknownStatesError(f"{cases.label} has more states than its first rows show.")
     plain = distinct_sql(cases.source, taken_as_states(observed), cases.dialect, weight)
     if table := cases.engine.attempt(plain, SPELLED_OTHERWISE):
         return table, True
@@ -169,15 +186,21 @@ def _id(dialect: Dialect, sizes: Mapping[int, int]) -> str:
 def _described(engine: Engine, table: str, sizes: Mapping[int, int]) -> Distinct:
     """A column that holds an unknown state gets no shares."""
     [(rows, total)] = engine.fetch(f"SELECT count(*), coalesce(sum(n), 0e0) FROM {table}")
-    counts: dict[int, dict[int, int]] = defaultdict(dict)
-    groupings = {column: Grouping([f"f{column}"], f"f{column}") for column in sizes}
-    for column, value, found in engine.fetch(sums_by(engine.dialect, table, rows, groupings, ["1"])):
-        counts[column][value] = found
+    counts = _by_code(engine, table, rows, sizes, "1")
     shares = {
         column: [] if UNKNOWN in counts[column] else [counts[column].get(at, 0) / (rows or 1) for at in range(size + 1)]
         for column, size in sizes.items()
     }
     return Distinct(engine, engine.dialect, table, rows, total, shares)
+
+
+def _by_code(engine: Engine, table: str, rows: int, columns: Iterable[int], weight: str) -> dict[int, dict[int, float]]:
+    """For each column and each of its codes, the sum of a weight."""
+    sums: dict[int, dict[int, float]] = defaultdict(dict)
+    groupings = {column: Grouping([f"f{column}"], f"f{column}") for column in columns}
+    for column, value, found in engine.fetch(sums_by(engine.dialect, table, rows, groupings, [weight])):
+        sums[column][value] = found
+    return sums
 
 
 def _unknown_state(cases: CaseTable, column: CaseColumn, variable: Variable) -> str:

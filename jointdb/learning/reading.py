@@ -1,6 +1,7 @@
 """What a fit is asked to do, and its first pass over the cases."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -89,11 +90,9 @@ class Reading:
         if unknown := self._unbinned(cases, _ROWS_TO_GUESS_STATES):
             # Most tables show every state early on, which saves a whole scan.
             guess = states_in(cases, unknown, _ROWS_TO_GUESS_STATES, self.notify)
-            try:
-                if all(found.states for found in guess.values()):
-                    return self._count(cases, guess)
-            except UnknownStatesError:
-                pass
+            if all(found.states for found in guess.values()):
+                with suppress(UnknownStatesError):
+                    return self._count(cases, guess, guessed=True)
         found = states_in(cases, self._unbinned(cases, None), None, self.notify)
         try:
             return self._count(cases, found)
@@ -120,7 +119,9 @@ class Reading:
         self.given |= bins.for_fit(cases, unknown, weight_sql(self.weight, cases.dialect), rows, self.notify)
         return {name: column for name, column in unknown.items() if not self.given[name]}
 
-    def _count(self, cases: CaseTable, found: Mapping[str, FoundStates]) -> tuple[Catalog, Distinct]:
+    def _count(
+        self, cases: CaseTable, found: Mapping[str, FoundStates], guessed: bool = False
+    ) -> tuple[Catalog, Distinct]:
         states = self.given | {name: each.states for name, each in found.items()}
         columns = self.columns | {name: each.column for name, each in found.items()}
         if missing := [name for name in states if not states[name]]:
@@ -132,4 +133,4 @@ class Reading:
         ordered = {name for name, column in columns.items() if column.ordered and column.declared == states[name]}
         catalog = outline(self.name, Network(states, self.structure.tables, ordered | self.ordered))
         observed = {(at := catalog.positions[name]): (c, catalog.variables[at]) for name, c in columns.items()}
-        return catalog, distinct_cases(cases, observed, self.weight)
+        return catalog, distinct_cases(cases, observed, self.weight, guessed=guessed)

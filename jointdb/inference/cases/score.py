@@ -41,7 +41,7 @@ def score_sql(context: Context, cases: CaseTable, targets: Sequence[str], unknow
     observed, own = columns_of(context, cases, positions)
     forgiven = findings_among(catalog, observed) if unknown_as_blank else []
     distinct = replace(assumed(cases, "distinct_cases", observed), blanked=dict.fromkeys(forgiven, 0.0))
-    counted = distinct_sql(cases.source, observed, dialect, printed=True, forgiven=forgiven)
+    counted = distinct_sql(cases.source, observed, dialect, strict=True, forgiven=forgiven)
     note = "The distinct findings. A code is 0 for a blank, 1 for the variable's first state, and so on"
     relations = [Relation(distinct.table, counted, note=note)]
     posed = switched(context, observed, distinct, printed_as="scenarios")

@@ -1,18 +1,19 @@
-"""Making variables of a raw table's columns, and saying what became of each."""
+"""Making variables of a raw table's columns."""
 
-import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from jointdb.cases.distinct import Distinct, distinct_cases, weight_sql
-from jointdb.cases.states import MOST_STATES, holds_na, states_of
+from jointdb.cases.distinct import Distinct, UnknownStatesError, distinct_cases, weight_sql
+from jointdb.cases.states import MOST_STATES, states_of
 from jointdb.cases.table import CaseTable
 from jointdb.errors import InputError, TooLargeError, listing, option
 from jointdb.formats.io.output import from_text
 from jointdb.learning.columns import bins as binning
+from jointdb.learning.columns import telling
 from jointdb.learning.columns.survey import MOST_LISTED, Survey, finite, survey
-from jointdb.learning.columns.uses import MOST_UNBINNED, Ruling, Use, holds_numbers, judge, strays
+from jointdb.learning.columns.uses import MOST_UNBINNED, Kept, Ruling, Use, holds_numbers, judge, strays
 from jointdb.model import ranges
 from jointdb.model.catalog import Variable
 from jointdb.results.learning import ColumnUse
@@ -20,7 +21,8 @@ from jointdb.sql.cases.coding import CaseColumn, Holds, code
 from jointdb.text import names
 from jointdb.text.values import number_in
 
-_RARE = 5
+_FIRST_ROWS = (10_000, 100_000)
+"""The rows to guess every state from, and then those for a second guess."""
 
 
 @dataclass(frozen=True)
@@ -32,17 +34,6 @@ class Choices:
     ignore: Sequence[str] = ()
     categorical: Sequence[str] = ()
     bins: Mapping[str, object] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Kept:
-    """A column that became a variable."""
-
-    column: CaseColumn
-    variable: Variable
-    scale: tuple[float, ...] = ()
-    """If its states are in order: a number for each."""
-    is_binned: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,43 +59,88 @@ def named_columns(cases: CaseTable) -> dict[str, CaseColumn]:
 
 
 def prepare(cases: CaseTable, choices: Choices, bin_count: BinCount) -> Prepared:
-    """Two scans of the cases, and one more if any column is binned."""
-    columns = named_columns(cases)
-
-    def spelled(name: str | None) -> str | None:
-        return None if name is None else names.resolve(name, columns, cases.label, "column")
-
-    target, count = spelled(choices.target), spelled(choices.count)
-    wishes = binning.wishes(choices.bins, columns, cases.label, "column")
-    told = _told(target, count, set(map(spelled, choices.ignore)), set(map(spelled, choices.categorical)), wishes)
-    weight = weight_sql(columns[count] if count else None, cases.dialect)
-    wanted = {name: column for name, column in columns.items() if name not in told or _is_kept(told[name])}
-    surveys = survey(cases, wanted, weight) if wanted else {}
-    rulings = {name: told.get(name) or judge(column, surveys[name]) for name, column in columns.items()}
-    _check(cases.label, rulings, surveys, target)
-
-    kept = {
-        name: _as_categories(name, columns[name], surveys[name])
-        for name, ruling in rulings.items()
-        if ruling.use is Use.CATEGORIES
-    }
-    amounts = [name for name, ruling in rulings.items() if ruling.use is Use.BINNED]
-    by_quantiles = {name: wishes.get(name, binning.USUAL_BINS) for name in amounts if target in (None, name)}
-    kept |= _as_ranges(cases, columns, by_quantiles, weight, None)
-    if target is not None:
-        aim = kept[target]
-        classes = len(aim.variable.states)
-        others = {n: wishes.get(n) or bin_count(target, n, surveys[n].cases, classes) for n in amounts if n != target}
-        kept |= _as_ranges(cases, columns, others, weight, code(aim.column, aim.variable, cases.dialect))
-
-    in_order = [kept[name] for name in columns if name in kept]
-    distinct = _counted(cases, in_order, columns[count] if count else None)
-    uses = [_use(name, rulings[name], kept.get(name), surveys.get(name), distinct.total) for name in columns]
-    judged = {name: ruling for name, ruling in rulings.items() if name not in told}
-    return Prepared(in_order, distinct, target, uses, _notices(cases, judged, surveys, kept))
+    """Two scans of the cases, and one more if any column is binned; but only one if the first rows show every state."""
+    preparing = _Preparing(cases, choices, bin_count)
+    for rows in _FIRST_ROWS if cases.dialect.ordered else ():
+        surveys = preparing.survey(cases.head(rows))
+        if all(found.rows < rows for found in surveys.values()):
+            return preparing.prepared(surveys)
+        if not all(preparing.is_settled(name, found) for name, found in surveys.items()):
+            break
+        with suppress(UnknownStatesError):
+            return preparing.prepared(surveys, guessed=True)
+    return preparing.prepared(preparing.survey(cases))
 
 
-def _counted(cases: CaseTable, kept: Sequence[Kept], count: CaseColumn | None) -> Distinct:
+class _Preparing:
+    def __init__(self, cases: CaseTable, choices: Choices, bin_count: BinCount) -> None:
+        self.cases, self.bin_count = cases, bin_count
+        self.columns = columns = named_columns(cases)
+
+        def spelled(name: str | None) -> str | None:
+            return None if name is None else names.resolve(name, columns, cases.label, "column")
+
+        self.target, count = spelled(choices.target), spelled(choices.count)
+        self.wishes = binning.wishes(choices.bins, columns, cases.label, "column")
+        ignore, categorical = set(map(spelled, choices.ignore)), set(map(spelled, choices.categorical))
+        self.told = _told(self.target, count, ignore, categorical, self.wishes)
+        self.count = columns[count] if count else None
+        self.weight = weight_sql(self.count, cases.dialect)
+
+    def survey(self, cases: CaseTable) -> dict[str, Survey]:
+        """Of the columns that may become variables."""
+        told = self.told
+        wanted = {name: column for name, column in self.columns.items() if name not in told or _is_kept(told[name])}
+        return survey(cases, wanted, self.weight) if wanted else {}
+
+    def is_settled(self, name: str, found: Survey) -> bool:
+        """Whether a column is one of categories, and would stay so with any more cases of the same states."""
+        states = len(self.columns[name].declared) or found.values
+        return self._ruling(name, found).use is Use.CATEGORIES and 0 < states <= min(found.cases / 2, MOST_STATES)
+
+    def prepared(self, surveys: Mapping[str, Survey], guessed: bool = False) -> Prepared:
+        rulings = self.told | {name: self._ruling(name, found) for name, found in surveys.items()}
+        rulings = {name: rulings[name] for name in self.columns}
+        _check(self.cases.label, rulings, surveys, self.target)
+        kept = self._variables(rulings, surveys)
+        distinct = _counted(self.cases, list(kept.values()), self.count, guessed)
+        by_code = distinct.cases_by_code()
+        notes = {
+            name: telling.notes(kept[name], surveys[name], by_code[at], distinct.total) for at, name in enumerate(kept)
+        }
+        uses = [telling.use(name, ruling, kept.get(name), notes.get(name, [])) for name, ruling in rulings.items()]
+        judged = {name: ruling for name, ruling in rulings.items() if name not in self.told}
+        return Prepared(
+            list(kept.values()), distinct, self.target, uses, telling.notices(self.cases, judged, surveys, kept)
+        )
+
+    def _ruling(self, name: str, found: Survey) -> Ruling:
+        return self.told.get(name) or judge(self.columns[name], found)
+
+    def _variables(self, rulings: Mapping[str, Ruling], surveys: Mapping[str, Survey]) -> dict[str, Kept]:
+        """In the order of the columns."""
+        cases, columns, target, wishes = self.cases, self.columns, self.target, self.wishes
+        kept = {
+            name: _as_categories(name, columns[name], surveys[name])
+            for name, ruling in rulings.items()
+            if ruling.use is Use.CATEGORIES
+        }
+        amounts = [name for name, ruling in rulings.items() if ruling.use is Use.BINNED]
+        by_quantiles = {name: wishes.get(name, binning.USUAL_BINS) for name in amounts if target in (None, name)}
+        kept |= _as_ranges(cases, columns, by_quantiles, self.weight, None)
+        if target is not None:
+            aim = kept[target]
+            against_target = {
+                name: wishes.get(name) or self.bin_count(target, name, surveys[name].cases, len(aim.variable.states))
+                for name in amounts
+                if name != target
+            }
+            target_code = code(aim.column, aim.variable, cases.dialect)
+            kept |= _as_ranges(cases, columns, against_target, self.weight, target_code)
+        return {name: kept[name] for name in columns if name in kept}
+
+
+def _counted(cases: CaseTable, kept: Sequence[Kept], count: CaseColumn | None, guessed: bool) -> Distinct:
     """The distinct cases. Each number is read once, and not again for every range that it is compared with."""
     columns, numbers = [each.column for each in kept], []
     for at, each in enumerate(kept):
@@ -113,7 +149,8 @@ def _counted(cases: CaseTable, kept: Sequence[Kept], count: CaseColumn | None) -
             numbers.append(f"{each.column.sql} AS {columns[at].sql}")
     if numbers:
         cases = replace(cases, source=f"(SELECT *, {', '.join(numbers)} FROM {cases.source}) AS with_numbers")
-    return distinct_cases(cases, {at: (columns[at], each.variable) for at, each in enumerate(kept)}, count)
+    observed = {at: (columns[at], each.variable) for at, each in enumerate(kept)}
+    return distinct_cases(cases, observed, count, guessed=guessed)
 
 
 def _is_kept(ruling: Ruling) -> bool:
@@ -189,54 +226,3 @@ def _as_ranges(
         as_number = CaseColumn(name, f"(CASE WHEN {finite(number)} THEN {number} END)", Holds.OTHER, "DOUBLE")
         kept[name] = Kept(as_number, Variable(name, bins.states, name), bins.centres, is_binned=True)
     return kept
-
-
-def _use(name: str, ruling: Ruling, kept: Kept | None, found: Survey | None, total: float) -> ColumnUse:
-    if kept is None or found is None:
-        return ColumnUse(name, ruling.use.value, None, ruling.reason)
-    notes = [ruling.reason]
-    blanks = total - found.cases
-    if ruling.use is Use.BINNED:
-        blanks += found.text_cases
-        notes.append(f"from {found.lowest:.12g} to {found.highest:.12g}")
-    elif rare := _rare_states(kept.column, found):
-        notes.append(f"{rare:,} with under {_RARE} cases")
-    if not math.isclose(total - blanks, total):
-        notes.append(f"{blanks:,.12g} blank")
-    return ColumnUse(name, ruling.use.value, len(kept.variable.states), "; ".join(filter(None, notes)))
-
-
-def _rare_states(column: CaseColumn, found: Survey) -> int:
-    counts: dict[str, float] = defaultdict(float)
-    for cell, count in found.cells.items():
-        counts[column.spellings.get(cell, cell)] += count
-    return sum(count < _RARE for state, count in counts.items() if state)
-
-
-def _notices(
-    cases: CaseTable, judged: Mapping[str, Ruling], surveys: Mapping[str, Survey], kept: Mapping[str, Kept]
-) -> list[str]:
-    """The judgements that the user did not ask for and might not expect."""
-    notices = []
-    left_out = [f"{name} ({ruling.reason})" for name, ruling in judged.items() if ruling.use is Use.LEFT_OUT]
-    left_out += [f"column {at} (no heading)" for at, column in enumerate(cases.columns, 1) if not column.name.strip()]
-    if left_out:
-        notices.append(f"left out {listing(left_out)}. To keep one, use {option('categorical')} or {option('bins')}.")
-    if codes := [name for name, ruling in judged.items() if ruling.use is Use.CATEGORIES and ruling.reason]:
-        notices.append(f"the numbers in {listing(codes)} are taken as codes. For amounts, use {option('bins')}.")
-    if binned := [name for name, ruling in judged.items() if ruling.use is Use.BINNED]:
-        notices.append(f"binned {listing(binned)}. If any holds codes, not amounts, use {option('categorical')}.")
-    of_text = [name for name, each in kept.items() if not each.scale and not each.column.declared]
-    if marked := [name for name in of_text if holds_na(surveys[name].cells)]:
-        notices.append(f"NA is read as a blank in {listing(marked)}. If it is a state, give it another name.")
-    for name, each in kept.items():
-        states = each.variable.states
-        if each.is_binned and surveys[name].texts:
-            words = listing(f'"{word}"' for word in strays(surveys[name]))
-            notices.append(
-                f"among the numbers of {name}, {words} is read as a blank. To score such cases, use "
-                f"{option('unknown', 'blank')}."
-            )
-        elif len({state.lower() for state in states}) < len(states):
-            notices.append(f"{name} has states that differ only in letter case. They are kept apart.")
-    return [f"{cases.label}: {notice}" for notice in notices]

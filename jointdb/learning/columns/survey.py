@@ -1,6 +1,6 @@
 """What each column of a case table holds, from one scan."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from jointdb.cases.table import CaseTable
@@ -11,13 +11,13 @@ MOST_LISTED = 2_000
 
 @dataclass(frozen=True)
 class Survey:
-    """One column. Blanks count in none of the figures."""
+    """One column. Blanks count in none of the figures but the first."""
 
+    rows: int
     cases: float
     """How many cases have a value here."""
     texts: int
     """Different cells that are not numbers."""
-    text_cases: float
     numbers: int
     """Different numbers, by value."""
     fractions: int
@@ -26,8 +26,8 @@ class Survey:
     """Different cells that are digits with a leading zero."""
     lowest: float
     highest: float
-    cells: Mapping[str, float]
-    """Its different cells, blank ones too, with their numbers of cases. Beyond `MOST_LISTED`, texts come first."""
+    cells: Sequence[str]
+    """Its different cells, blank ones too. Beyond `MOST_LISTED`, texts come first."""
 
     @property
     def values(self) -> int:
@@ -38,22 +38,23 @@ def survey(cases: CaseTable, columns: Mapping[str, CaseColumn], weight: str) -> 
     """`weight` is the number of cases that a row stands for."""
     with cases.engine.scope():
         table = cases.engine.keep(_cells_sql(cases, list(columns.values()), weight))
+        [(rows,)] = cases.engine.fetch(f"SELECT coalesce(sum(times), 0) FROM {table} WHERE col = 0")
         figures = cases.engine.fetch(
-            "SELECT col, sum(n), count(CASE WHEN x IS NULL THEN 1 END), sum(CASE WHEN x IS NULL THEN n ELSE 0e0 END), "
+            "SELECT col, sum(n), count(CASE WHEN x IS NULL THEN 1 END), "
             "count(DISTINCT x), count(CASE WHEN x % 1 <> 0 THEN 1 END), count(CASE WHEN padded THEN 1 END), "
             f"coalesce(min(x), 0e0), coalesce(max(x), 0e0) FROM {table} WHERE NOT blank GROUP BY col"
         )
         listed = cases.engine.fetch(
-            "SELECT col, cell, n FROM (SELECT col, cell, n, row_number() OVER "
-            f"(PARTITION BY col ORDER BY x NULLS FIRST, cell) AS place FROM {table}) AS placed "
+            "SELECT col, cell FROM (SELECT *, row_number() OVER (PARTITION BY col ORDER BY x NULLS FIRST, cell) "
+            f"AS place FROM {table} WHERE cell IS NOT NULL) AS placed "
             f"WHERE place <= {MOST_LISTED} ORDER BY col, place"
         )
-    cells: list[dict[str, float]] = [{} for _ in columns]
-    for at, cell, count in listed:
-        cells[at][cell] = count
-    surveys = [Survey(0, 0, 0, 0, 0, 0, 0, 0, own) for own in cells]
-    for at, filled, texts, text_cases, numbers, fractions, padded, lowest, highest in figures:
-        surveys[at] = Survey(filled, texts, text_cases, numbers, fractions, padded, lowest, highest, cells[at])
+    cells: list[list[str]] = [[] for _ in columns]
+    for at, cell in listed:
+        cells[at].append(cell)
+    surveys = [Survey(rows, 0, 0, 0, 0, 0, 0, 0, own) for own in cells]
+    for at, filled, texts, numbers, fractions, padded, lowest, highest in figures:
+        surveys[at] = Survey(rows, filled, texts, numbers, fractions, padded, lowest, highest, cells[at])
     return dict(zip(columns, surveys, strict=True))
 
 
@@ -63,7 +64,7 @@ def finite(number: str) -> str:
 
 
 def _cells_sql(cases: CaseTable, columns: list[CaseColumn], weight: str) -> str:
-    """A SELECT of each column's different cells: how many cases have it, and its number `x` if it is one."""
+    """A SELECT of each column's different cells: its cases `n`, its rows, and its number `x` if it is one."""
     dialect = cases.dialect
     texts = [column.text(dialect) + dialect.exactly for column in columns]
     spread = dialect.spread({"col": list(map(str, range(len(columns)))), "cell": texts})
@@ -74,9 +75,9 @@ def _cells_sql(cases: CaseTable, columns: list[CaseColumn], weight: str) -> str:
     if declared := [str(at) for at, column in enumerate(columns) if column.declared]:
         is_blank += f" AND col NOT IN ({', '.join(declared)})"  # A declared category is a state, even one called NA.
     return (
-        f"SELECT col, cell, n, CASE WHEN {finite(number)} THEN {number} + 0e0 END AS x, "
-        f"{is_blank} AS blank, "
+        f"SELECT col, cell, n, times, CASE WHEN {finite(number)} THEN {number} + 0e0 END AS x, "
+        f"cell IS NULL OR {is_blank} AS blank, "
         f"regexp_extract({trimmed}, '^0[0-9]+', 0) = {trimmed} AS padded FROM ("
-        f"SELECT col, cell, sum(weight) AS n FROM (SELECT {weight} AS weight, {spread} FROM {cases.source}) AS cells "
-        "WHERE cell IS NOT NULL GROUP BY col, cell) AS counted"
+        "SELECT col, cell, sum(weight) AS n, count(*) AS times "
+        f"FROM (SELECT {weight} AS weight, {spread} FROM {cases.source}) AS cells GROUP BY col, cell) AS counted"
     )

@@ -7,6 +7,7 @@ from enum import StrEnum
 
 from jointdb.cases.states import MOST_STATES
 from jointdb.learning.columns.survey import Survey
+from jointdb.model.catalog import Variable
 from jointdb.sql.cases.coding import FOLDED_BLANKS, CaseColumn
 
 MOST_UNBINNED = 10
@@ -35,6 +36,17 @@ class Ruling:
     use: Use
     reason: str = ""
     """What the column was taken for, where that is a judgement which the user may want to overrule."""
+
+
+@dataclass(frozen=True)
+class Kept:
+    """A column that became a variable."""
+
+    column: CaseColumn
+    variable: Variable
+    scale: tuple[float, ...] = ()
+    """If its states are in order: a number for each."""
+    is_binned: bool = False
 
 
 _DRESSED = Ruling(Use.LEFT_OUT, "amounts that are not plain numbers; save them with no signs or separators")

@@ -116,3 +116,33 @@ def test_a_misspelled_column_gets_a_hint(db, raw):
 def test_a_table_with_nothing_to_learn_from_says_why(db, raw):
     with pytest.raises(InputError, match=r"no column to learn from: name \(an identifier\), same \(one value only\)"):
         db.learn(raw[["name", "same"]], "m")
+
+
+@pytest.mark.parametrize("from_file", [False, True])
+@pytest.mark.parametrize(
+    ("name", "later"),
+    [
+        ("colour", ["red", None, "green"]),
+        ("colour", ["mauve"]),
+        ("colour", ["RED", "NA"]),
+        ("colour", [f"shade {at}" for at in range(99)]),
+        ("stars", [2, 1]),
+        ("stars", range(50)),
+        ("same", ["y"]),
+    ],
+)
+def test_the_first_rows_do_not_decide_what_a_column_is(db, notices, tmp_path, monkeypatch, from_file, name, later):
+    columns = {"colour": ["red", "green"], "stars": [1, 2, 3]} | ({"same": ["x"]} if name == "same" else {})
+    rows = 30 + len(later)
+    frame = pandas.DataFrame({column: (cells * rows)[:rows] for column, cells in columns.items()})
+    frame.loc[30:, name] = list(later)
+    frame.to_csv(path := tmp_path / "cases.csv", index=False)
+
+    def learned():
+        notices.clear()
+        model = db.learn(path if from_file else frame, "m", max_parents=0, replace=True)
+        return model.network(), model.learn_report.columns, list(notices)
+
+    from_all_rows = learned()
+    monkeypatch.setattr("jointdb.learning.columns.preparing._FIRST_ROWS", (10, 32))
+    assert learned() == from_all_rows
