@@ -15,7 +15,7 @@ import jointdb
 from jointdb.engines.spark import SparkEngine
 from tests.inference.cases import test_evaluate
 from tests.inference.cases.test_against_oracle import check_one_em_step, check_scores, random_cases
-from tests.learning.search.cases import blanked, drawn, learned, links_of
+from tests.learning.search.cases import as_if_many, blanked, drawn, learned, links_of
 from tests.strategies import EXTREME, ORDINARY, random_spec, to_network
 
 pytestmark = pytest.mark.timeout(600)
@@ -147,6 +147,7 @@ def test_counts_from_typed_columns_match_duckdb(db, spark):
 
 def test_the_search_finds_the_same_graph_as_on_duckdb(spark, monkeypatch):
     monkeypatch.setattr("jointdb.learning.search.climbing.ROUNDS", (0, 0))
+    as_if_many(monkeypatch, 200)
     rows = blanked(drawn({"A": [], "B": [], "C": ["A", "B"]}, 300, 1), 0.05, 1)
     rows += [tuple((3 - code) % 3 for code in row) for row in rows]  # The columns' order then takes a statement.
     graph, expected = learned(rows, "ABC", engine=SparkEngine(spark)), learned(rows, "ABC")

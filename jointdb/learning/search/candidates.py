@@ -13,6 +13,9 @@ FIRST_CANDIDATES, MORE_CANDIDATES = 5, 2
 """How many a variable gets from the pairs alone, and from each screening."""
 PROMISING = 0.4
 """The share of its penalty that a variable must earn to be a candidate."""
+LARGE_FAMILY, SCREENED_SHARE = 10, 1 / 5
+"""Where cases are many, a family of so many free numbers is screened on this share of them. Another parent would cost
+it so much that any which pays stands out even there."""
 
 
 class Candidates:
@@ -20,9 +23,15 @@ class Candidates:
         self.families, self.scores, self.allowed = families, families.scores, families.rules.allowed
         self.columns = families.scores.columns
         self._sets = [0 for _ in self.columns.variables]
-        self._screening = Screening(self.columns)
-        self._screened = {1 << variable for variable in self.columns.variables}
+        self._screening = self._on_a_sample = Screening(self.columns)
+        if self.columns.are_many:
+            self._on_a_sample = Screening(self.columns.sample(self.columns.total * SCREENED_SHARE))
+        self._screened: set[int] = set()
         """The members of each family that has been screened. Which of them is the child matters little."""
+
+    def screen_pairs(self) -> None:
+        """Try every variable as the only parent of every other, and admit the best."""
+        self._screened.update(1 << variable for variable in self.columns.variables)
         both_ways = (
             (child, variable, gain)
             for one, other, gain in self._screening.pairs()
@@ -30,6 +39,10 @@ class Candidates:
         )
         for child, promising in self._promising(both_ways, [0 for _ in self.columns.variables]).items():
             self._admit(child, heapq.nlargest(FIRST_CANDIDATES, promising))
+
+    @property
+    def has_screened(self) -> bool:
+        return bool(self._screened)
 
     def of(self, child: int) -> int:
         return self._sets[child] & self.allowed[child]
@@ -45,7 +58,11 @@ class Candidates:
         parents, descendants = order.parents, order.descendants()
         new = [(child, own) for child, own in enumerate(parents) if own | 1 << child not in self._screened]
         self._screened.update(own | 1 << child for child, own in new)
-        gains = self._screening.families([Trial(*family, self.families.most_states(*family)) for family in new])
+        trials: dict[Screening, list[Trial]] = defaultdict(list)
+        for family in new:
+            screening = self._on_a_sample if self.scores.numbers(*family) >= LARGE_FAMILY else self._screening
+            trials[screening].append(Trial(*family, self.families.most_states(*family)))
+        gains = (gain for screening, own in trials.items() for gain in screening.families(own))
         for child, promising in self._promising(gains, parents).items():
             # Descendants tell most about a variable, and would crowd out the parents that it can have at once.
             free = [(margin, variable) for margin, variable in promising if not descendants[child] >> variable & 1]

@@ -7,8 +7,9 @@
 Every amount of effort is a count and never a time, so the result is the same on any machine.
 """
 
+import math
 import random
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 
 from jointdb.learning.search.bits import EVERY_VARIABLE, members
@@ -16,11 +17,14 @@ from jointdb.learning.search.blanks import charge_doubtful_edges
 from jointdb.learning.search.candidates import Candidates
 from jointdb.learning.search.families import Families
 from jointdb.learning.search.orders import Order
-from jointdb.learning.search.scores import Family
+from jointdb.learning.search.scores import Family, Scores
 from jointdb.model.graph import topological_order
 
 ROUNDS = (2, 2, 2, 0)
-"""The rounds of shaking in each stage. Every stage but the first begins with a screening."""
+"""The rounds of shaking in each stage. Every stage follows a screening."""
+SAMPLE_CASES, MOST_SAMPLED_CELLS = 30_000, 3_000
+"""Where cases are many, the search runs on so many first, and then from that result on them all. Not so if three
+variables have more combinations than this: a sample cannot afford such tables, and would give a bad start."""
 SHAKES = 4
 """For each variable, in one round."""
 MOST_SHAKES, ROWS_FOR_ONE_MORE = 300, 10
@@ -30,36 +34,57 @@ MOST_TURNS = 3
 FEW_VARIABLES = 16
 """With no more, every two parents are tried together, which finds an effect that neither shows alone."""
 
+_PAIRS_SHARE, _SAMPLES_SHARE = 0.2, 0.25
+
 Part = Callable[[float, float], AbstractContextManager[None]]
 """Marks the work inside as this part of the whole, for a progress bar."""
 
 
 def best_parents(families: Families, seed: int, part: Part) -> list[int]:
     """Each variable's set of parents."""
-    with part(0, 1 / (len(ROUNDS) + 1)):
-        search = _Search(families, random.Random(seed))
-        if len(search.variables) <= FEW_VARIABLES:
-            search.try_all_pairs()
-    for stage, rounds in enumerate(ROUNDS):
-        with part((stage + 1) / (len(ROUNDS) + 1), (stage + 2) / (len(ROUNDS) + 1)):
-            if stage:
-                search.candidates.screen(search.order)
-            search.settle()
-            for _ in range(rounds):
-                search.shake()
+    chance, columns = random.Random(seed), families.scores.columns
+    if columns.are_many and math.prod(sorted(columns.sizes)[-3:]) <= MOST_SAMPLED_CELLS:
+        with part(0, _SAMPLES_SHARE), columns.engine.scope():
+            rough = _from_nothing(Families(Scores(columns.sample(SAMPLE_CASES)), families.rules), chance, part)
+        with part(_SAMPLES_SHARE, 1):
+            families.add(enumerate(rough.parents))
+            order = _Search(families, rough.sequence, chance).run(part)
+    else:
+        order = _from_nothing(families, chance, part)
     families.refund_charges()
-    return Order(families, search.order.sequence).parents
+    return Order(families, order.sequence).parents
+
+
+def _from_nothing(families: Families, chance: random.Random, part: Part) -> Order:
+    variables, required = families.scores.columns.variables, families.rules.required
+    shuffled = chance.sample(variables, len(variables))
+    search = _Search(families, topological_order({child: members(required[child]) for child in shuffled}), chance)
+    with part(0, _PAIRS_SHARE):
+        search.candidates.screen_pairs()
+        if len(variables) <= FEW_VARIABLES:
+            search.try_all_pairs()
+    with part(_PAIRS_SHARE, 1):
+        return search.run(part)
 
 
 class _Search:
-    def __init__(self, families: Families, chance: random.Random) -> None:
+    def __init__(self, families: Families, sequence: Sequence[int], chance: random.Random) -> None:
         self.families, self.required, self.chance = families, families.rules.required, chance
         self.variables = families.scores.columns.variables
-        shuffled = chance.sample(self.variables, len(self.variables))
-        self.order = Order(families, topological_order({child: members(self.required[child]) for child in shuffled}))
+        self.order = Order(families, sequence)
         self.candidates = Candidates(families)
         self.tried: dict[Family, int] = {}
         """For a family, the candidates that have been added to it."""
+
+    def run(self, part: Part) -> Order:
+        for stage, rounds in enumerate(ROUNDS):
+            with part(stage / len(ROUNDS), (stage + 1) / len(ROUNDS)):
+                if stage or not self.candidates.has_screened:
+                    self.candidates.screen(self.order)
+                self.settle()
+                for _ in range(rounds):
+                    self.shake()
+        return self.order
 
     def try_all_pairs(self) -> None:
         families, allowed = self.families, self.families.rules.allowed

@@ -6,16 +6,19 @@ Every tie in the search goes to the lower number, so neither the columns' order 
 import math
 import random
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from jointdb.cases.distinct import Distinct
 from jointdb.engines.protocol import Engine
 from jointdb.learning.search.bits import mask_of
+from jointdb.sql.cases.coding import code_columns
 from jointdb.sql.text import balanced
 
 KEY_BITS = 48
 """The widest key of a family. The bits above are for a label."""
+
+ROWS_WORTH_A_SAMPLE = 300_000
 
 _PRIME = 2**31 - 1
 
@@ -48,6 +51,21 @@ class Columns:
             variety=[patterns[position] for position in positions],
             gappy=mask_of(variable for variable, position in enumerate(positions) if position in blanks),
         )
+
+    @property
+    def are_many(self) -> bool:
+        """Whether some work is better done on a sample."""
+        return min(self.rows, self.total) >= ROWS_WORTH_A_SAMPLE
+
+    def sample(self, cases: float) -> "Columns":
+        """About so many of the cases, until the engine's innermost scope ends. What a row holds decides its luck."""
+        numbers = {position: variable for variable, position in enumerate(self.positions)}
+        hashed = f"SELECT *, {_row_hash(numbers)} AS luck FROM {self.table}"
+        drawn = f"floor(n * {cases / self.total:.12e} + {_scrambled('luck')} / {_PRIME:.12e})"
+        rows = f"SELECT CAST({drawn} AS DOUBLE) AS n, {code_columns(self.positions)} FROM ({hashed}) AS hashed"
+        table = self.engine.keep(f"SELECT * FROM ({rows}) AS drawn WHERE n > 0")
+        [(count, total)] = self.engine.fetch(f"SELECT count(*), sum(n) FROM {table}")
+        return replace(self, table=table, rows=count, total=total)
 
     @property
     def variables(self) -> range:

@@ -34,6 +34,12 @@ def learned(rows, names, threads=1, engine=None, **constraints):
             return find_graph(distinct_of(engine, rows), dict(enumerate(names)), checked, 0, local)
 
 
+def as_if_many(monkeypatch, sampled):
+    """Have a small table searched as one of millions is: first on so many of its cases."""
+    monkeypatch.setattr("jointdb.learning.search.columns.ROWS_WORTH_A_SAMPLE", 0)
+    monkeypatch.setattr("jointdb.learning.search.climbing.SAMPLE_CASES", sampled)
+
+
 def edges_of(parents):
     return {(parent, child) for child, own in parents.items() for parent in own}
 

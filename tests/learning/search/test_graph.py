@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from tests.learning.search.cases import (
+    as_if_many,
     best_bic,
     bic,
     blanked,
@@ -32,13 +33,25 @@ def test_a_common_effect_is_found_and_the_open_direction_is_named():
     assert edges_of(graph.parents) - set(graph.undecided) == edges_of(FORKED) - {("A", "B")}
 
 
-def test_a_network_too_wide_to_try_every_parent_is_found():
+@pytest.mark.parametrize("are_many", [False, True])
+def test_a_network_too_wide_to_try_every_parent_is_found(monkeypatch, are_many):
+    if are_many:
+        as_if_many(monkeypatch, 500)
     names = [f"V{at}" for at in range(45)]
     parents = random_parents(names, 2)
-    rows = drawn(parents, 1500, 2, noise=0.3)
+    rows = drawn(parents, 1500, 2, states=3 if are_many else 2, noise=0.3)
     graph = learned(rows, names)
     assert graph.bic >= bic(rows, names, parents) - 1e-6
     assert len(links_of(graph.parents) ^ links_of(parents)) <= 4
+
+
+def test_edges_too_weak_to_show_in_the_sample_are_found(monkeypatch):
+    as_if_many(monkeypatch, 50)
+    rows = drawn(FORKED, 6000, 1, noise=0.85)
+    graph = learned(rows, "ABCDEF", required=[("C", "D")], forbidden=[("F", "E")])
+    assert links_of(graph.parents) == links_of(FORKED)
+    assert {("C", "D"), ("E", "F")} <= edges_of(graph.parents)
+    assert graph.bic == pytest.approx(bic(rows, "ABCDEF", graph.parents), abs=1e-6)
 
 
 def test_an_effect_that_neither_cause_shows_alone_is_found():
@@ -56,7 +69,11 @@ def test_a_parent_that_shows_only_beside_another_is_found_among_many():
     assert set(learned(rows, ["A", "B", "C", *map(str, range(38))]).parents["C"]) >= {"A", "B"}
 
 
-def test_the_order_of_rows_and_columns_their_names_and_the_threads_change_nothing():
+@pytest.mark.parametrize("are_many", [False, True])
+def test_the_order_of_rows_and_columns_their_names_and_the_threads_change_nothing(monkeypatch, are_many):
+    if are_many:
+        as_if_many(monkeypatch, 40)
+        monkeypatch.setattr("jointdb.learning.search.candidates.LARGE_FAMILY", 2)
     names = "ABCDEFGHIJ"
     rows = drawn(random_parents(names, 3), 60, 3)
     rows += [tuple(3 - code for code in row) for row in rows]  # Now every column has the same counts.
@@ -87,7 +104,9 @@ def test_weights_count_as_cases():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_blanks_make_no_false_edges(seed):
+def test_blanks_make_no_false_edges(monkeypatch, seed):
+    if seed == 2:
+        as_if_many(monkeypatch, 500)
     graph = learned(blanked(drawn(FORKED, 8000, seed), 0.3, seed), "ABCDEF")
     assert links_of(graph.parents) == links_of(FORKED)
 
