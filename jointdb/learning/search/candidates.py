@@ -14,8 +14,8 @@ FIRST_CANDIDATES, MORE_CANDIDATES = 5, 2
 PROMISING = 0.4
 """The share of its penalty that a variable must earn to be a candidate."""
 LARGE_FAMILY, SCREENED_SHARE = 10, 1 / 5
-"""Where cases are many, a family of so many free numbers is screened on this share of them. Another parent would cost
-it so much that any which pays stands out even there."""
+"""Where cases are many, a family of so many free numbers is screened on this share of them. A variable must earn
+that share of its penalty there, as one that pays for itself on all the cases can be expected to."""
 
 
 class Candidates:
@@ -37,7 +37,8 @@ class Candidates:
             for one, other, gain in self._screening.pairs()
             for child, variable in ((one, other), (other, one))
         )
-        for child, promising in self._promising(both_ways, [0 for _ in self.columns.variables]).items():
+        bars = [self._bar(child, 0, PROMISING) for child in self.columns.variables]
+        for child, promising in self._promising(both_ways, bars).items():
             self._admit(child, heapq.nlargest(FIRST_CANDIDATES, promising))
 
     @property
@@ -59,18 +60,24 @@ class Candidates:
         new = [(child, own) for child, own in enumerate(parents) if own | 1 << child not in self._screened]
         self._screened.update(own | 1 << child for child, own in new)
         trials: dict[Screening, list[Trial]] = defaultdict(list)
-        for family in new:
-            screening = self._on_a_sample if self.scores.numbers(*family) >= LARGE_FAMILY else self._screening
-            trials[screening].append(Trial(*family, self.families.most_states(*family)))
+        bars = [0.0 for _ in parents]
+        for child, own in new:
+            is_sampled = self.columns.are_many and self.scores.numbers(child, own) >= LARGE_FAMILY
+            screening = self._on_a_sample if is_sampled else self._screening
+            trials[screening].append(Trial(child, own, self.families.most_states(child, own)))
+            bars[child] = self._bar(child, own, SCREENED_SHARE if is_sampled else PROMISING)
         gains = (gain for screening, own in trials.items() for gain in screening.families(own))
-        for child, promising in self._promising(gains, parents).items():
+        for child, promising in self._promising(gains, bars).items():
             # Descendants tell most about a variable, and would crowd out the parents that it can have at once.
             free = [(margin, variable) for margin, variable in promising if not descendants[child] >> variable & 1]
             self._admit(child, heapq.nlargest(MORE_CANDIDATES, promising) + heapq.nlargest(MORE_CANDIDATES, free))
 
-    def _promising(self, gains: Iterable[Gain], parents: Sequence[int]) -> dict[int, list[tuple[float, int]]]:
+    def _bar(self, child: int, parents: int, share: float) -> float:
+        """This share of the penalty for giving the family one more parent, of two states."""
+        return share * self.scores.penalty * self.scores.numbers(child, parents)
+
+    def _promising(self, gains: Iterable[Gain], bars: Sequence[float]) -> dict[int, list[tuple[float, int]]]:
         """For each child, the variables that clear the bar, each after the margin by which it does."""
-        bars = [PROMISING * self.scores.penalty * self.scores.numbers(child, own) for child, own in enumerate(parents)]
         promising = defaultdict(list)
         for child, variable, gain in gains:
             margin = gain - bars[child] * (self.columns.sizes[variable] - 1)

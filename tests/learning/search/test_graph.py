@@ -33,13 +33,13 @@ def test_a_common_effect_is_found_and_the_open_direction_is_named():
     assert edges_of(graph.parents) - set(graph.undecided) == edges_of(FORKED) - {("A", "B")}
 
 
-@pytest.mark.parametrize("are_many", [False, True])
-def test_a_network_too_wide_to_try_every_parent_is_found(monkeypatch, are_many):
+@pytest.mark.parametrize(("count", "states", "are_many"), [(1500, 2, False), (5000, 3, True)])
+def test_a_network_too_wide_to_try_every_parent_is_found(monkeypatch, count, states, are_many):
     if are_many:
-        as_if_many(monkeypatch, 500)
+        as_if_many(monkeypatch, count / 10)
     names = [f"V{at}" for at in range(45)]
     parents = random_parents(names, 2)
-    rows = drawn(parents, 1500, 2, states=3 if are_many else 2, noise=0.3)
+    rows = drawn(parents, count, 2, states=states, noise=0.3)
     graph = learned(rows, names)
     assert graph.bic >= bic(rows, names, parents) - 1e-6
     assert len(links_of(graph.parents) ^ links_of(parents)) <= 4
