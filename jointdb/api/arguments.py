@@ -7,13 +7,10 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from types import NoneType, UnionType
-from typing import Any, NamedTuple, TypeVar, Union, cast, get_args, get_origin
+from typing import Any, NamedTuple, cast, get_args, get_origin
 
 from jointdb.errors import ArgumentError, option
 from jointdb.text.values import is_several
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-Class = TypeVar("Class", bound=type)
 
 
 class _Expected(NamedTuple):
@@ -42,7 +39,7 @@ _NAME = _Expected("text", lambda value: isinstance(value, numbers.Integral) and 
 """A whole number will do for a name, as the variables of a UAI file are numbered."""
 
 
-def checked(function: Function) -> Function:
+def checked[Function: Callable[..., Any]](function: Function) -> Function:
     """Check each argument whose annotation is made of the types above. Others are left to the function."""
     expectations = functools.cache(lambda: _expectations(function))
     positional = function.__code__.co_varnames[: function.__code__.co_argcount]
@@ -53,13 +50,13 @@ def checked(function: Function) -> Function:
             choices = expectations().get(name)
             return _plain(function.__name__, name, value, choices) if choices else value
 
-        named = map(plain, positional, values)
+        named = map(plain, positional, values, strict=False)
         return function(*named, *values[len(positional) :], **{name: plain(name, v) for name, v in keywords.items()})
 
     return cast(Function, call)
 
 
-def checked_methods(owner: Class) -> Class:
+def checked_methods[Class: type](owner: Class) -> Class:
     """Apply `checked` to each public method."""
     for name, member in list(vars(owner).items()):
         if inspect.isfunction(member) and not name.startswith("_"):
@@ -77,8 +74,7 @@ def at_most_one(**given: object) -> None:
 def _expectations(function: Callable[..., Any]) -> dict[str, list[_Expected]]:
     found = {}
     for name, annotation in function.__annotations__.items():
-        origin: object = get_origin(annotation)
-        members = get_args(annotation) if origin in (Union, UnionType) else [annotation]
+        members = get_args(annotation) if isinstance(annotation, UnionType) else [annotation]
         kinds = [get_origin(member) or member for member in members]
         if all(kind in _EXPECTED for kind in kinds):
             found[name] = [_EXPECTED[kind] for kind in kinds]

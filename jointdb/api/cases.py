@@ -61,7 +61,7 @@ def impute(session: Session, model: str, given: Given, out: Out | None) -> Any:
         return backend.deliver(imputing.impute(context, table, given.unknown_as_blank))
 
 
-def evaluate(session: Session, model: str, given: Given, target: str) -> "Evaluation":
+def evaluate(session: Session, model: str, given: Given, target: str) -> Evaluation:
     from jointdb.inference.cases import evaluate as evaluating
 
     with _opened(session, model, given, None, returns_rows=False) as (context, _, table):
@@ -99,7 +99,7 @@ def _states(catalog: Catalog) -> dict[str, Sequence[str]]:
 
 
 def fit(
-    session: Session, cases: Any, structure: Network, name: str, settings: "Settings", spark: Any, encoding: str | None
+    session: Session, cases: Any, structure: Network, name: str, settings: Settings, spark: Any, encoding: str | None
 ) -> tuple[Network, FitReport]:
     from jointdb.learning import fit as fitting
 

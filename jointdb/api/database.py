@@ -40,7 +40,7 @@ def connect(
     memory_limit: str | None = None,
     threads: int | None = None,
     notify: Notify | None = None,
-) -> "Database":
+) -> Database:
     """Open the store at `path`, making it if need be (unless `create` is false); with no path, a store in memory.
 
     Many processes can open a file with `read_only`, or one without. Work beyond `memory_limit` (as in "4GB") spills to

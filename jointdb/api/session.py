@@ -56,7 +56,7 @@ class Session:
             yield self._unstored.get(model) or self.context(catalog)
 
     @contextmanager
-    def changing(self, within: "DuckDBPyConnection | None" = None) -> Iterator["Change"]:
+    def changing(self, within: DuckDBPyConnection | None = None) -> Iterator[Change]:
         """One transaction on the store, or a part of the one that is open on `within`: see `Store.transaction`."""
         from jointdb.keeping.versions import Change
 

@@ -60,7 +60,7 @@ class Distinct:
         """For each column, the number of cases that have each code that occurs."""
         return _by_code(self.engine, self.table, self.rows, self.shares, "n")
 
-    def where(self, condition: str, columns: Collection[int]) -> "Distinct":
+    def where(self, condition: str, columns: Collection[int]) -> Distinct:
         """The rows (known as `d`) that meet a condition, with only these columns."""
         sizes = {column: size for column, size in self.sizes.items() if column in columns}
         rows = f"SELECT id, n, {code_columns(sorted(sizes))} FROM {self.table} AS d WHERE {condition}"

@@ -17,7 +17,7 @@ CONVERTERS = {"pandas": "df", "polars": "pl", "pyarrow": "to_arrow_table"}
 """The method of a DuckDB relation that makes each library's frame."""
 
 
-def as_frame(value: Any) -> "CaseFrame":
+def as_frame(value: Any) -> CaseFrame:
     library, value = library_of(value), collected(value)
     if hasattr(value, "reset_index"):
         return _PandasFrame(value)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import duckdb
 
@@ -21,8 +21,6 @@ if TYPE_CHECKING:
 _NEAR_MISS = 0.8
 _UNREADABLE = (duckdb.InvalidInputException, duckdb.ConversionException, duckdb.IOException)
 
-Value = TypeVar("Value")
-
 
 class UnreadableError(InputError):
     """The engine failed to scan the cases."""
@@ -38,14 +36,14 @@ class CaseTable:
     source: str
     """A FROM item."""
     columns: Sequence[CaseColumn]
-    tidied: "Callable[[], CaseTable] | None" = None
+    tidied: Callable[[], CaseTable] | None = None
     """For a CSV file that is read as it is: the same cases from a tidied copy, should that fail."""
     place: str = "row_number() OVER ()"
     """What puts the rows in order, where they have one. Numbering them like this holds the scan to one thread."""
-    frame: "CaseFrame | None" = None
+    frame: CaseFrame | None = None
     """The data frame that the cases were copied from."""
 
-    def head(self, rows: int | None) -> "CaseTable":
+    def head(self, rows: int | None) -> CaseTable:
         """Its first rows, or with None all of them."""
         return replace(self, source=f"(SELECT * FROM {self.source} LIMIT {rows}) AS head") if rows else self
 
@@ -58,7 +56,7 @@ def reading_errors(label: str) -> Iterator[None]:
         raise UnreadableError(f"{label} cannot be read: {str(error).splitlines()[0]}") from None
 
 
-def read_through(cases: CaseTable, work: Callable[[CaseTable], Value]) -> tuple[CaseTable, Value]:
+def read_through[Value](cases: CaseTable, work: Callable[[CaseTable], Value]) -> tuple[CaseTable, Value]:
     """Do work that scans the cases, and again on a tidied copy if DuckDB cannot read their file as it is."""
     if cases.tidied:
         with suppress(UnreadableError), reading_errors(cases.label):

@@ -88,7 +88,7 @@ def findings(context: click.Context, parameter: click.Parameter, typed: str) -> 
     return _starting((f"{name}{sign}{state}{ending}" for name, states in model.items() for state in states), typed)
 
 
-def _store(context: click.Context) -> "jointdb.Database":
+def _store(context: click.Context) -> jointdb.Database:
     return jointdb.connect(context.meta.get("db", DEFAULT_STORE), read_only=True)
 
 

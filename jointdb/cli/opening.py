@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
@@ -18,7 +18,7 @@ from jointdb.cli.printing.terminal import notice
 from jointdb.errors import StoreError, UnknownNameError
 from jointdb.store import sharing
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+type Command = Callable[..., Any]
 
 WHOLE_PROCESS = object()
 """The context's `obj` when the process ends with the command, as it does not in the shell."""
@@ -83,14 +83,14 @@ def limit_settings() -> dict[str, Any]:
     return {name: meta[name] for name in ("memory_limit", "threads") if name in meta}
 
 
-def open_store(write: bool = False, create: bool = False, in_memory: bool = False) -> "jointdb.Database":
+def open_store(write: bool = False, create: bool = False, in_memory: bool = False) -> jointdb.Database:
     """The store that the command line names. Only `create` makes one that is missing."""
     path = None if in_memory else store_path()
     return jointdb.connect(path, read_only=not (write or create), create=create, notify=notice, **limit_settings())
 
 
 @contextmanager
-def open_model(name: str, write: bool = False) -> Iterator["jointdb.Model"]:
+def open_model(name: str, write: bool = False) -> Iterator[jointdb.Model]:
     """A stored model, or one read into memory from a path. Long work on it shows a progress bar."""
     from_path = is_path(name)
     if from_path and write:
@@ -115,7 +115,7 @@ def _hold_store_to_the_end() -> None:
 
 
 @contextmanager
-def open_to_make(name: str, replace: bool) -> Iterator["jointdb.Database"]:
+def open_to_make(name: str, replace: bool) -> Iterator[jointdb.Database]:
     """The store, to make a model in. One that is missing is made only once there is a model for it."""
     missing = not store_exists()
     with open_store(create=True, in_memory=missing) as database, progress_bar(database):
@@ -130,7 +130,7 @@ def is_path(name: str) -> bool:
     return formats.looks_like_path(name) and (Path(name).exists() or "/" in name or not _is_stored(name))
 
 
-def model_in(database: "jointdb.Database", name: str, from_path: bool) -> "jointdb.Model":
+def model_in(database: jointdb.Database, name: str, from_path: bool) -> jointdb.Model:
     if not from_path:
         return database[name]
     model = database.read(jointdb.check(name, notify=notice, **reading_settings()))

@@ -77,7 +77,7 @@ class Face(NamedTuple):
 
 def variable_cards(nodes: Sequence[Node], bars: bool) -> list[Card]:
     """Cards with bars, or else with just the states' names."""
-    return list(map(_with_bars if bars else _with_names, nodes, frames(nodes)))
+    return list(map(_with_bars if bars else _with_names, nodes, frames(nodes), strict=True))
 
 
 def table_card(name: str) -> Card:
@@ -103,7 +103,7 @@ def utility_card(name: str) -> Card:
 
 def frames(nodes: Sequence[Node]) -> list[Frame]:
     titles = fitted_apart([node.name for node in nodes], _TITLE_FONT, _WIDEST_TITLE)
-    return list(map(_frame, nodes, titles))
+    return list(map(_frame, nodes, titles, strict=True))
 
 
 def _frame(node: Node, title: str) -> Frame:

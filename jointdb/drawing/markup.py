@@ -6,7 +6,6 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from importlib.resources import files
-from os.path import commonprefix
 
 from jointdb.text.magnitude import from_log
 from jointdb.text.visible import printable
@@ -49,13 +48,19 @@ def fitted_apart(texts: Sequence[str], size: float, width: float) -> list[str]:
     labels = [fitted(text, size, width) for text in texts]
     for group in _alike(labels):
         whole = [printable(texts[at]) for at in group]
-        shared = len(commonprefix(whole))  # noqa: RUF071 - these are names, not paths.
+        shared = _shared_start(whole)
         for at, text in zip(group, whole, strict=True):
             labels[at] = _shortened(f"{text[:3]}…{text[shared:]}", size, width, _start, fewest=5)
     for group in _alike(labels):
         for number, at in enumerate(group, 1):
             labels[at] += f" ({number})"
     return labels
+
+
+def _shared_start(texts: Sequence[str]) -> int:
+    """How many characters they all begin with."""
+    differing = (at for at, characters in enumerate(zip(*texts, strict=False)) if len(set(characters)) > 1)
+    return next(differing, min(map(len, texts)))
 
 
 def _alike(labels: Sequence[str]) -> list[list[int]]:

@@ -3,16 +3,13 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from typing import TypeVar
 
 import duckdb
-
-Value = TypeVar("Value")
 
 _POLL_SECONDS = 0.05
 
 
-def interruptibly(connection: duckdb.DuckDBPyConnection, work: Callable[[], Value]) -> Value:
+def interruptibly[Value](connection: duckdb.DuckDBPyConnection, work: Callable[[], Value]) -> Value:
     """Do work on a connection from another thread, and stop it if this one is interrupted.
 
     DuckDB looks for signals only between its tasks, and the calling thread may pick up a task that runs for hours.

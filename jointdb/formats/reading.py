@@ -1,12 +1,11 @@
 """What reading takes, and what it gives back."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from jointdb.model.network import Network
 from jointdb.model.table import Kind, States, Table
 
-Source: TypeAlias = object
+type Source = object
 """A path; a pandas, Polars or Arrow frame; a result with `columns` and `fetchall()`; or a mapping of names to those."""
 
 

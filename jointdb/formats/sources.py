@@ -168,7 +168,7 @@ class _Opened:
         ending = endings.split_ending(path.name)[1]
         try:
             path.stat()
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise InputError(f"{path}: there is no such file or folder, or it cannot be reached.") from None
         if path.is_dir():
             self._add_folder(path)

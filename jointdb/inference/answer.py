@@ -45,7 +45,7 @@ class Answer:
             groups[key & condition][key] = weight
 
         def labelled(states: Sequence[int]) -> tuple[str, ...]:
-            return tuple(map(tuple.__getitem__, labels, states))
+            return tuple(map(tuple.__getitem__, labels, states, strict=True))
 
         rows: dict[tuple[int, ...], Row] = {}
         for group in groups.values():

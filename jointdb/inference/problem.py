@@ -76,7 +76,7 @@ class Problem:
             return ()
         return restricted(catalog.order, places, self.shapes)
 
-    def holding(self, states: Mapping[int, int]) -> "Problem":
+    def holding(self, states: Mapping[int, int]) -> Problem:
         """The problem with these variables observed as well."""
         factors = [factor.holding(states, self.sizes) for factor in self.factors]
         return replace(self, fixed={**self.fixed, **states}, factors=factors, certain=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from jointdb.errors import TooLargeError
 from jointdb.inference.context import Context
@@ -18,11 +18,9 @@ from jointdb.sql.program import Program, Relation
 
 _EXACT_RUNS = 30
 
-Weights = TypeVar("Weights")
-
 
 @dataclass(frozen=True)
-class Solution(Generic[Weights]):
+class Solution[Weights]:
     weights: Weights
     least: float
     """The smallest of the weights."""
@@ -112,7 +110,7 @@ def solve_in_table(context: Context, problem: Problem, plan: Plan) -> Solution[s
     return in_doubles_or_logs(context, problem, plan, [plan.root], keep)
 
 
-def in_doubles_or_logs(
+def in_doubles_or_logs[Weights](
     context: Context,
     problem: Problem,
     plan: Plan,

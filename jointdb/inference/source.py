@@ -32,7 +32,7 @@ class Source:
             self._engine.disown([self._copy])
         return self._copy
 
-    def read_from(self, cells: str) -> "Source":
+    def read_from(self, cells: str) -> Source:
         """The same source, with this table as its `cells`. The table is the caller's to drop."""
         other = copy.copy(self)
         other._copy = cells

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def save(
-    change: "Change",
+    change: Change,
     name: str,
     network: Network,
     action: str,
@@ -44,7 +44,7 @@ def still_ordered(base: Network, updated: Network) -> Network:
     return dataclasses.replace(updated, ordered=ordered)
 
 
-def revert(change: "Change", model: str, number: int | None) -> Version | None:
+def revert(change: Change, model: str, number: int | None) -> Version | None:
     """Make a new version that equals an earlier one, by default the one before."""
     newest = change.catalog(model)
     if number is None and newest.version == 1:

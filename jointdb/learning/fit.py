@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
+from itertools import batched
 
 from jointdb.cases.distinct import Distinct
 from jointdb.cases.table import CaseTable, read_through
@@ -130,7 +131,7 @@ def _cells(catalog: Catalog, table: StoredTable) -> list[int]:
 def _rows(catalog: Catalog, table: StoredTable) -> list[list[int]]:
     """The table's cells, one list for each parent combination."""
     cells, size = _cells(catalog, table), math.prod(catalog.sizes[variable] for variable in table.defines)
-    return [cells[start : start + size] for start in range(0, len(cells), size)]
+    return list(map(list, batched(cells, size, strict=True)))
 
 
 def _starts(

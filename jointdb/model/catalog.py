@@ -60,7 +60,7 @@ class Catalog:
         """Its name, with its version if that is an old one."""
         return f"{self.name}@{self.version}" if self.home is Home.HISTORY else self.name
 
-    def has_shape_of(self, other: "Catalog") -> bool:
+    def has_shape_of(self, other: Catalog) -> bool:
         """Whether a plan for one suits the other."""
         return self.sizes == other.sizes and [t.variables for t in self.tables] == [t.variables for t in other.tables]
 
@@ -91,12 +91,12 @@ class Catalog:
         return [table for table in self.tables if table.kind is Kind.NOISY]
 
     @property
-    def decomposed(self) -> "Catalog":
+    def decomposed(self) -> Catalog:
         """The model that plans are made for: each noisy table is a chain of links, and auxiliary variables follow."""
         return self._with_links if self.noisy else self
 
     @cached_property
-    def _with_links(self) -> "Catalog":
+    def _with_links(self) -> Catalog:
         variables, tables = decompose(self.variables, self.tables)
         return replace(self, variables=variables, tables=tables, order=())
 

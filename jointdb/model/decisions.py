@@ -33,10 +33,10 @@ class Decision:
         count = math.prod(len(states[variable]) for variable in (*self.limited_by, name))
         return [row for row in range(count) if row not in self.barred]
 
-    def renamed(self, names: Mapping[str, str]) -> "Decision":
+    def renamed(self, names: Mapping[str, str]) -> Decision:
         return Decision(tuple(names[n] for n in self.knows), tuple(names[n] for n in self.limited_by), self.barred)
 
-    def laid_out(self, name: str, old: States, new: States) -> "Decision":
+    def laid_out(self, name: str, old: States, new: States) -> Decision:
         """The same decision, for states that are listed in another order."""
         before, after = ({variable: states[variable] for variable in (*self.limited_by, name)} for states in (old, new))
         return Decision(self.knows, self.limited_by, frozenset(reindexed(self.barred, before, after)))

@@ -1,14 +1,11 @@
 """Graphs of variables: putting parents first, and leaving out loops."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from typing import TypeVar
 
 from jointdb.errors import InputError
 
-Node = TypeVar("Node", bound=Hashable)
 
-
-def topological_order(parents: Mapping[Node, Iterable[Node]]) -> list[Node]:
+def topological_order[Node: Hashable](parents: Mapping[Node, Iterable[Node]]) -> list[Node]:
     """The variables, each after its parents and otherwise in the given order. A cycle is an InputError that shows it.
 
     A parent that is not a key has no parents of its own.
@@ -36,7 +33,7 @@ def topological_order(parents: Mapping[Node, Iterable[Node]]) -> list[Node]:
     return list(done)
 
 
-def without_loops(links: Iterable[tuple[Node, Node]]) -> list[tuple[Node, Node]]:
+def without_loops[Node: Hashable](links: Iterable[tuple[Node, Node]]) -> list[tuple[Node, Node]]:
     """The links that close no loop with earlier ones, whichever way they point.
 
     >>> without_loops([(1, 2), (3, 2), (1, 3), (3, 4)])

@@ -1,7 +1,5 @@
 """A model in memory: variables with their states, and tables of weights over them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
@@ -46,7 +44,7 @@ class Network:
         """Whether the two differ at most in how their numbers are written."""
         return (
             self._outline() == other._outline()
-            and all(map(Table.is_same_as, self.tables, other.tables))
+            and all(map(Table.is_same_as, self.tables, other.tables, strict=True))
             and all(table.is_same_as(other.utilities[name]) for name, table in self.utilities.items())
         )
 
@@ -57,7 +55,7 @@ class Network:
     def add(
         self,
         name: str,
-        table: Mapping[Any, Any] | Callable[..., Any] | NoisyOr | NoisyMax,
+        table: "Mapping[Any, Any] | Callable[..., Any] | NoisyOr | NoisyMax",
         parents: Sequence[str] = (),
         *,
         weights: bool = False,

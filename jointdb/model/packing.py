@@ -45,7 +45,7 @@ def shifts(sizes: Sequence[int]) -> list[int]:
 
 def fields_of(variables: Sequence[int], sizes: Sequence[int]) -> tuple[Field, ...]:
     """The fields of a table over these variables. `sizes` has the size of every variable in the model."""
-    return tuple(map(Field, variables, shifts([sizes[variable] for variable in variables])))
+    return tuple(map(Field, variables, shifts([sizes[variable] for variable in variables]), strict=True))
 
 
 def combinations(fields: Iterable[Field], sizes: Sequence[int]) -> list[int]:

@@ -15,7 +15,7 @@ class Rename(NamedTuple):
     new: str
     of: str | None = None
 
-    def undone(self) -> "Rename":
+    def undone(self) -> Rename:
         return Rename(self.new, self.old, self.of)
 
 

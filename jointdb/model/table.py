@@ -65,7 +65,7 @@ class Table:
         """The variables that are not parents."""
         return self.variables[len(self.parents) :]
 
-    def is_same_as(self, other: "Table") -> bool:
+    def is_same_as(self, other: Table) -> bool:
         """Whether the two differ at most in how their numbers are written, as 1/2 and 0.50 do."""
         if replace(self, weights={}) != replace(other, weights={}) or self.weights.keys() != other.weights.keys():
             return False

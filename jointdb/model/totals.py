@@ -64,7 +64,7 @@ def _rounding(text: str, target: int) -> float:
     """Half a unit of the last typed digit. Fractions are exact, and so are a probability's plain 0 and 1."""
     try:
         exponent = int(Decimal(text).as_tuple().exponent)
-    except (ArithmeticError, ValueError):
+    except ArithmeticError, ValueError:
         return 0
     return 0.5 * 10.0**exponent if -300 < exponent < (0 if target == 1 else 1) else 0
 

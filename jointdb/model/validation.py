@@ -114,7 +114,7 @@ def _table_faults(title: str, table: Table, states: States) -> list[str]:
 def _noisy_faults(table: Table, rows: int, width: int) -> list[str]:
     try:
         has_levels = sorted(levels_in(table.details)) == list(range(width))
-    except (ValueError, TypeError, KeyError):
+    except ValueError, TypeError, KeyError:
         has_levels = False
     if has_levels and table.parents and len({index // width for index in table.weights}) == rows:
         return []

@@ -104,7 +104,7 @@ class Plan:
         self.nodes.append(PlanNode(scope, density, observed, rows, left, right, joined, cost, dense))
         return len(self.nodes) - 1
 
-    def resized(self, space: Space) -> "Plan":
+    def resized(self, space: Space) -> Plan:
         """The same steps, priced for other cases."""
         plan = Plan([node.shape for node in self.nodes[: self.unit]], space)
         for node in self.nodes[self.unit + 1 :]:

@@ -91,7 +91,7 @@ class Policy:
         wanted = key if isinstance(key, tuple) else (key,)
         if len(wanted) != len(self.knowing):
             raise UnknownNameError(f"Give one state for each of ({', '.join(self.knowing)}).")
-        given = tuple(map(names.resolve_state, wanted, self._states, self.knowing))
+        given = tuple(map(names.resolve_state, wanted, self._states, self.knowing, strict=True))
         if given not in self._by_states:
             raise UnknownNameError(f"{self.described(given)} cannot arise, so {self.decision} has no row.")
         return self._by_states[given]

@@ -48,7 +48,7 @@ class LearnReport(Result):
     """With no target: the edges that could point the other way and fit just as well."""
 
     @classmethod
-    def from_dict(cls, facts: Mapping[str, Any]) -> "LearnReport":
+    def from_dict(cls, facts: Mapping[str, Any]) -> LearnReport:
         return cls(
             [ColumnUse(**column) for column in facts["columns"]],
             facts["edges"],

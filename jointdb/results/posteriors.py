@@ -118,7 +118,7 @@ class Posterior(Result, Mapping[Any, Probability]):
             return self._values[wanted]
         if len(wanted) != len(self.variables):
             raise UnknownNameError(f"Give one state for each of {', '.join(self.variables)}.")
-        states = tuple(map(names.resolve_state, wanted, self.states, self.variables))
+        states = tuple(map(names.resolve_state, wanted, self.states, self.variables, strict=True))
         if states not in self._values and not (self.complete and states[: len(self.by)] in self._conditions):
             raise UnknownNameError(f"This result has no row for {', '.join(states)}.")
         return self._values.get(states, Fraction() if self.exact else 0.0)

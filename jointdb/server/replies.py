@@ -49,7 +49,7 @@ async def _body(request: Request) -> bytes:
             async for chunk in request.stream():
                 body += chunk
                 _check_length(len(body))
-    except (TimeoutError, ClientDisconnect):
+    except TimeoutError, ClientDisconnect:
         raise RequestError(408, f"The request did not arrive whole within {_SECONDS_TO_SEND} seconds.") from None
     return bytes(body)
 

@@ -44,7 +44,7 @@ def serve(
     memory_limit: str | None = None,
     threads: int | None = None,
     notify: Notify | None = None,
-) -> "Server":
+) -> Server:
     """Serve the live page in the background, until the result is closed. Its `url` holds the token.
 
     `model` is a path to watch, or a name in the store at `path`; with none, all that store's models are served.

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from jointdb.api.model import Model
 from jointdb.api.origin import Origin
@@ -11,8 +11,6 @@ from jointdb.api.session import Session
 from jointdb.errors import Notify
 from jointdb.model.network import Network
 from jointdb.planning.tree import Pairs
-
-Value = TypeVar("Value")
 
 _MOST_REMEMBERED = 16
 _revisions = itertools.count(1)
@@ -38,7 +36,7 @@ class ServerSettings:
 class Copy:
     """A snapshot in a database of its own, for one question at a time."""
 
-    snapshot: "Snapshot"
+    snapshot: Snapshot
     session: Session
     model: Model
 
@@ -65,7 +63,7 @@ class Snapshot:
     def give_back(self, copy: Copy) -> None:
         self._idle.append((copy.session, copy.model))
 
-    def remembered(self, key: object, work_out: Callable[[], Value]) -> Value:
+    def remembered[Value](self, key: object, work_out: Callable[[], Value]) -> Value:
         """What `work_out` returns, which is kept for as long as it is among the last few to be wanted."""
         try:
             value: Value = self._remembered.pop(key)

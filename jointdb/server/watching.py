@@ -4,16 +4,13 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from jointdb.errors import JointDBError, StoreError
-
-Value = TypeVar("Value")
 
 Stamp = list[tuple[str, int, int, int, int]]
 
 
-class Watched(Generic[Value]):
+class Watched[Value]:
     """The last good value that was read from some files, and what is wrong with them now."""
 
     def __init__(self, paths: list[Path], read: Callable[[Value | None], Value]) -> None:

@@ -4,15 +4,13 @@ import asyncio
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from starlette.requests import Request
 
 from jointdb.limits import MAX_WAITING_QUESTIONS, plan_seconds
 from jointdb.server.replies import RequestError
 from jointdb.server.snapshot import Copy, ServerSettings, Snapshot
-
-Value = TypeVar("Value")
 
 _WORKERS = 2
 """One slow question holds nobody up. More would only compete, since DuckDB gives each question every core."""
@@ -21,7 +19,7 @@ _GRACE_SECONDS = 0.5
 _POLL_SECONDS = 0.05
 
 
-class _Job(Generic[Value]):
+class _Job[Value]:
     def __init__(self, snapshot: Snapshot, settings: ServerSettings, work: Callable[[Copy], Value]) -> None:
         self._snapshot, self._settings, self._work = snapshot, settings, work
         self._running: list[Copy] = []
@@ -65,7 +63,7 @@ class Workers:
         """How many questions are running or waiting."""
         return len(self._jobs)
 
-    async def answer(self, request: Request, snapshot: Snapshot, work: Callable[[Copy], Value]) -> Value:
+    async def answer[Value](self, request: Request, snapshot: Snapshot, work: Callable[[Copy], Value]) -> Value:
         """Do the work on a copy of the snapshot, for as long as the request's client waits and the limit allows."""
         if self.busy >= MAX_WAITING_QUESTIONS:
             raise RequestError(429, f"{MAX_WAITING_QUESTIONS} questions are waiting already. Ask again shortly.")
@@ -101,7 +99,7 @@ async def _departure(request: Request) -> None:
         pass
 
 
-async def _stop(job: _Job[Value], future: Future[Value], grace: float) -> None:
+async def _stop[Value](job: _Job[Value], future: Future[Value], grace: float) -> None:
     await asyncio.sleep(grace)
     while not future.done():
         job.stop()

@@ -61,7 +61,7 @@ class Factor(NamedTuple):
     def shape(self) -> Shape:
         return Shape(frozenset([field.variable for field in self.fields]), self.density)
 
-    def holding(self, fixed: Mapping[int, int], sizes: Sequence[int]) -> "Factor":
+    def holding(self, fixed: Mapping[int, int], sizes: Sequence[int]) -> Factor:
         """This factor with the variables in `fixed` held at their states."""
         fields, mask, value = [], self.mask, self.value
         for field in self.fields:

@@ -49,7 +49,7 @@ class Program:
         parts = [f"{_noted(step)}CREATE OR REPLACE {kind} {step.name} AS\n{step.sql};" for step in steps]
         return "\n".join([*parts, _noted(result) + result.sql + ";"])
 
-    def fused(self, most: int, keyword: str = "") -> "Program":
+    def fused(self, most: int, keyword: str = "") -> Program:
         """Fewer statements: a cheap relation with one reader becomes part of it, up to about `most` at a time."""
         readers = Counter(name for relation in self.relations for name in set(relation.reads))
         with_data = {name for relation in self.relations if relation.data for name in relation.reads}

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal
+from itertools import batched
 from typing import TYPE_CHECKING
 
 from jointdb.model.packing import bit_mask
@@ -60,12 +61,12 @@ def sql_type(states: Sequence[str]) -> str:
     return f"DECIMAL({_DECIMAL_DIGITS},{scale})" if whole + scale <= _DECIMAL_DIGITS else "VARCHAR"
 
 
-def state_literal(variable: "Variable", position: int) -> str:
+def state_literal(variable: Variable, position: int) -> str:
     state = variable.states[position]
     return string(state) if variable.sql_type == "VARCHAR" else state
 
 
-def state_list(variable: "Variable") -> str:
+def state_list(variable: Variable) -> str:
     """The variable's states as a list of its SQL type."""
     listed = "[" + ", ".join(map(string, variable.states)) + "]"
     return listed if variable.sql_type == "VARCHAR" else f"CAST({listed} AS {variable.sql_type}[])"
@@ -82,7 +83,7 @@ def built_in(operator: str, left: str, right: str) -> str:
     return f'system."{operator}"({left}, {right})'
 
 
-def label(variable: "Variable", packed: str, shift: int) -> str:
+def label(variable: Variable, packed: str, shift: int) -> str:
     """One variable's state, out of a packed row. Users' connections run this, so it names DuckDB's own functions."""
     size = len(variable.states)
     if not (1 < size <= _MOST_BRANCHES and variable.sql_type in ("VARCHAR", "BIGINT")):
@@ -94,7 +95,7 @@ def label(variable: "Variable", packed: str, shift: int) -> str:
     return _exactly(variable, state) if variable.sql_type == "VARCHAR" else f"CAST({state} AS BIGINT)"
 
 
-def state_at(variable: "Variable", position: str) -> str:
+def state_at(variable: Variable, position: str) -> str:
     """The state at a position that counts from 0, whatever macros and collation the connection has."""
     listed = f"system.list_value({', '.join(map(string, variable.states))})"
     if variable.sql_type != "VARCHAR":
@@ -102,7 +103,7 @@ def state_at(variable: "Variable", position: str) -> str:
     return _exactly(variable, f"system.list_extract({listed}, {built_in('+', position, '1')})")
 
 
-def _exactly(variable: "Variable", state: str) -> str:
+def _exactly(variable: Variable, state: str) -> str:
     is_confusable = len(set(map(_plain_letters, variable.states))) < len(variable.states)
     return f'({state} COLLATE "binary")' if is_confusable else state
 
@@ -120,7 +121,7 @@ def balanced(terms: Sequence[str], operator: str) -> str:
     """`terms` joined by an associative operator, bracketed in groups so that long lists do not nest deeply."""
     group = 24
     while len(terms) > group:
-        terms = ["(" + f" {operator} ".join(terms[at : at + group]) + ")" for at in range(0, len(terms), group)]
+        terms = ["(" + f" {operator} ".join(some) + ")" for some in batched(terms, group, strict=False)]
     return f" {operator} ".join(terms)
 
 

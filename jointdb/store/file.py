@@ -92,13 +92,13 @@ class Store:
         return self.cursor()
 
     @cached_property
-    def engine(self) -> "sa.Engine":
+    def engine(self) -> sa.Engine:
         from jointdb.store.alchemy import create_engine
 
         return create_engine(self._checked_cursor, before_commit=self.check_in_place)
 
     @contextmanager
-    def transaction(self, within: duckdb.DuckDBPyConnection | None = None) -> Iterator["Statements"]:
+    def transaction(self, within: duckdb.DuckDBPyConnection | None = None) -> Iterator[Statements]:
         """All of the changes made inside, or none. A store of an older format is migrated first, as one of them.
 
         `within` is a connection with a transaction open. The changes then join that, which the caller must end, with

@@ -113,7 +113,7 @@ def labelled(catalog: Catalog, table: StoredTable, weight: str = "c.p") -> str:
     """The SELECT clause that turns a table's cell `c` into labels."""
     variables = [catalog.variables[position] for position in table.variables]
     starts = shifts([len(variable.states) for variable in variables])
-    columns = [*map(_column, variables, starts), f"{weight} AS {number_column(catalog, table)}"]
+    columns = [*map(_column, variables, starts, strict=True), f"{weight} AS {number_column(catalog, table)}"]
     return f"SELECT {', '.join(columns)}"
 
 

@@ -35,7 +35,7 @@ _EDITS = {"UPDATE_QUERY_NODE", "DELETE_QUERY_NODE"}
 _MODIFIERS = {"ORDER_MODIFIER": "an ORDER BY", "DISTINCT_MODIFIER": "DISTINCT"}
 
 
-def analyse(fetch: Fetch, directory: Directory, statement: Tree, outer_ctes: Sequence[str]) -> "Analysis":
+def analyse(fetch: Fetch, directory: Directory, statement: Tree, outer_ctes: Sequence[str]) -> Analysis:
     """The query's tree is edited so that each joint can be replaced: views over them are inlined."""
     trees.pin_names(fetch, statement)
     analysis = Analysis(fetch, directory, statement["node"])

@@ -123,5 +123,5 @@ def _possible(
         stand_in = joint.reduced(own, sorted(kept), narrow(analysis.fetch, use)[1], use.cut)
         columns = [variable.column for variable in variables]
         rows = f"SELECT {', '.join(map(identifier, columns))} FROM ({stand_in.sql(set(map(fold, columns)))})"
-        found |= {tuple(map(Variable.position, variables, row)) for row in own.engine.fetch(rows)}
+        found |= {tuple(map(Variable.position, variables, row, strict=True)) for row in own.engine.fetch(rows)}
     return lambda positions: positions in found or not uses

@@ -49,7 +49,7 @@ class Models:
     engine: DuckEngine
     catalog: Callable[[str], Catalog]
     context: Callable[[Catalog], Context]
-    changing: Callable[[duckdb.DuckDBPyConnection | None], AbstractContextManager["Change"]]
+    changing: Callable[[duckdb.DuckDBPyConnection | None], AbstractContextManager[Change]]
     notify: Notify
 
 

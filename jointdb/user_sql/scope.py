@@ -73,7 +73,7 @@ class SQLColumn:
     origin: ColumnOrigin | None = None
     """Where it comes from, if that is no model."""
 
-    def detached(self) -> "SQLColumn":
+    def detached(self) -> SQLColumn:
         """The same values, in rows that are no longer the joint's."""
         return SQLColumn(self.name, variable=self.variable)
 
@@ -100,7 +100,7 @@ class RowSet:
     use: JointUse | None = None
     """The joint whose rows are still unsummed in it."""
     conditions: tuple[Condition, ...] = ()
-    tables: tuple[tuple[NamePath, "RowSet"], ...] = ()
+    tables: tuple[tuple[NamePath, RowSet], ...] = ()
     """Its named parts: the name last, and before it what may qualify the name."""
 
     def obstruct(self, reason: str) -> None:
@@ -117,12 +117,12 @@ class RowSet:
         """A select item that unnests a struct gives the fields' names and not its own, so its name proves nothing."""
         return any(self.complete or column.use for column in self.find(path))
 
-    def named(self, path: NamePath) -> list["RowSet"]:
+    def named(self, path: NamePath) -> list[RowSet]:
         """The parts that a name may mean. DuckDB numbers the subqueries that have no alias, and any may be meant."""
         wanted = {path[-1], UNNAMED} if path[-1].rstrip("0123456789") == UNNAMED else {path[-1]}
         return [table for name, table in self.tables if name[-1] in wanted and set(path[:-1]) <= set(name[:-1])]
 
-    def renamed(self, aliases: Sequence[str]) -> "RowSet":
+    def renamed(self, aliases: Sequence[str]) -> RowSet:
         """As a subquery shows it: the first columns under these names, and repeated names made distinct."""
         names = [*map(fold, aliases), *(column.name for column in self.columns[len(aliases) :])]
         known = self.columns if self.complete else tuple(SQLColumn(name) for name in names)
@@ -135,7 +135,7 @@ class RowSet:
             columns[name] = column if column.name == name else replace(column, name=name)
         return replace(self, columns=tuple(columns.values()))
 
-    def padded(self) -> "RowSet":
+    def padded(self) -> RowSet:
         if self.use is None:
             return self
         columns = tuple(replace(column, padded=True) for column in self.columns)
@@ -150,7 +150,7 @@ class Scope:
     """What an expression can name: its own FROM clause, its block's aliases, and then those of the blocks around."""
 
     source: RowSet = RowSet()
-    outer: "Scope | None" = None
+    outer: Scope | None = None
     ctes: Mapping[str, RowSet] = field(default_factory=dict)
     home: NamePath = ()
     """The view that this is the body of."""
@@ -158,10 +158,10 @@ class Scope:
     """Those of `ctes` that the statement itself holds."""
     aliases: dict[str, SQLColumn] = field(default_factory=dict)
 
-    def inside(self, source: RowSet) -> "Scope":
+    def inside(self, source: RowSet) -> Scope:
         return Scope(source, self, self.ctes, self.home, self.definitions)
 
-    def chain(self) -> Iterator["Scope"]:
+    def chain(self) -> Iterator[Scope]:
         scope: Scope | None = self
         while scope:
             yield scope

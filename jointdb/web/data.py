@@ -47,7 +47,7 @@ def _variable_data(node: Node, catalog: Catalog) -> dict[str, Any]:
 def answer_data(report: Report, frames: Sequence[Frame], baseline: str = "prior") -> dict[str, Any]:
     """`baseline` is the word for what the marks on the bars show."""
     return {
-        "nodes": list(map(_node_data, report.nodes, frames)),
+        "nodes": list(map(_node_data, report.nodes, frames, strict=True)),
         "findings": list(map(finding_data, report.findings)),
         "verdict": report.verdict,
         "movers": _movers(report.nodes),

@@ -1,5 +1,6 @@
 """Messages suit their caller, and a wrong argument gets a plain one."""
 
+import inspect
 import re
 from pathlib import Path
 
@@ -55,3 +56,12 @@ def test_no_message_below_the_command_spells_a_flag():
 def test_weights_passed_as_a_finding_are_refused_and_not_read_as_a_list_of_states(cold):
     with pytest.raises(jointdb.QuestionError, match="likelihood="):
         cold.query("Cold", given={"Sneezed": {"Yes": 0.9, "No": 0.1}})
+
+
+@pytest.mark.parametrize("name", jointdb.__all__)
+def test_every_public_signature_can_be_inspected(name):
+    public = getattr(jointdb, name)
+    members = inspect.getmembers(public, inspect.isfunction) if inspect.isclass(public) else [(name, public)]
+    for member_name, function in members:
+        if not member_name.startswith("_") or member_name == "__init__":
+            assert inspect.signature(function).parameters, member_name

@@ -178,7 +178,7 @@ def fit(cases: str, structure: str | None, name: str, **settings: Any) -> None:
 @evidence_options
 @_out_option
 @model_options
-def sample(model: str, count: int, seed: int | None, out: str | None, **evidence: Unpack["Evidence"]) -> None:
+def sample(model: str, count: int, seed: int | None, out: str | None, **evidence: Unpack[Evidence]) -> None:
     """Draw cases from a model, given any evidence.
 
     \b

@@ -34,7 +34,7 @@ def decide(
     value_of: tuple[str, ...],
     exact: bool,
     form: str,
-    **evidence: Unpack["Evidence"],
+    **evidence: Unpack[Evidence],
 ) -> None:
     """Print each decision's best option in each situation.
 

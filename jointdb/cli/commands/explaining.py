@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @evidence_options
 @format_option
 @model_options
-def why(model: str, target: str, form: str, **evidence: Unpack["Evidence"]) -> None:
+def why(model: str, target: str, form: str, **evidence: Unpack[Evidence]) -> None:
     """Split an answer's move among the findings.
 
     TARGET is VAR=STATE, or a variable of numbers for its mean. The shares are Shapley values, and add up to the move.
@@ -46,7 +46,7 @@ def why(model: str, target: str, form: str, **evidence: Unpack["Evidence"]) -> N
 @click.option("--top", type=click.IntRange(1), default=20, metavar="K", help="How many to list. [default: 20]")
 @format_option
 @model_options
-def tornado(model: str, target: str | None, vary: str, top: int, form: str, **evidence: Unpack["Evidence"]) -> None:
+def tornado(model: str, target: str | None, vary: str, top: int, form: str, **evidence: Unpack[Evidence]) -> None:
     """Rank the model's numbers by how far each moves an answer.
 
     TARGET is VAR=STATE, or a variable of numbers for its mean. With none, a model with decisions is ranked by its

@@ -56,7 +56,7 @@ def query(model: str, targets: tuple[str, ...], save_as: str | None, form: str, 
 @exact_option
 @format_option
 @model_options
-def marginals(model: str, variables: tuple[str, ...], exact: bool, form: str, **evidence: Unpack["Evidence"]) -> None:
+def marginals(model: str, variables: tuple[str, ...], exact: bool, form: str, **evidence: Unpack[Evidence]) -> None:
     """Print each variable's own posterior.
 
     \b
@@ -76,7 +76,7 @@ def marginals(model: str, variables: tuple[str, ...], exact: bool, form: str, **
 @format_option
 @model_options
 def most_likely(
-    model: str, variables: tuple[str, ...], top: int, exact: bool, form: str, **evidence: Unpack["Evidence"]
+    model: str, variables: tuple[str, ...], top: int, exact: bool, form: str, **evidence: Unpack[Evidence]
 ) -> None:
     """Print the most probable explanations.
 
@@ -96,7 +96,7 @@ def most_likely(
 @evidence_options
 @format_option
 @model_options
-def sensitivity(model: str, target: str, form: str, **evidence: Unpack["Evidence"]) -> None:
+def sensitivity(model: str, target: str, form: str, **evidence: Unpack[Evidence]) -> None:
     """Rank what to observe next.
 
     The measure is mutual information with TARGET, in bits.

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @evidence_options
 @click.option("-o", "--out", required=True, type=click.Path(), help="An .html file, or .svg for the graph alone.")
 @model_options
-def report(model: str, out: str, **evidence: Unpack["Evidence"]) -> None:
+def report(model: str, out: str, **evidence: Unpack[Evidence]) -> None:
     """Draw a model and its posteriors as an offline page.
 
     \b

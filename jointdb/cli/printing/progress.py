@@ -14,7 +14,7 @@ _REFRESH_SECONDS = 0.1
 
 
 @contextmanager
-def progress_bar(database: "jointdb.Database") -> Iterator[None]:
+def progress_bar(database: jointdb.Database) -> Iterator[None]:
     if not sys.stderr.isatty():
         yield
         return

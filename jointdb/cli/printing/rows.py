@@ -35,8 +35,8 @@ def _table(rows: jointdb.Rows) -> None:
         return
     shown = records[:MOST_TABLE_ROWS]
     right = [any(_is_number(record[at]) for record in shown) for at in range(len(rows.columns))]
-    cells = [list(map(Cell, map(_text, record), right)) for record in shown]
-    say(grid(list(map(Cell, rows.columns, right)), cells))
+    cells = [list(map(Cell, map(_text, record), right, strict=True)) for record in shown]
+    say(grid(list(map(Cell, rows.columns, right, strict=True)), cells))
     if len(records) > len(shown):
         notice(f"These are the first {len(shown):,} of {len(rows):,} rows. The formats csv and json print them all.")
 

@@ -63,7 +63,9 @@ def read_grid(text: str, source: str, name: str | None) -> Grid:
     if last != (_END,):
         raise InputError(f'{source}, row {len(rows) + 1}: a quote (") opens and never closes; close or remove it.')
     if delimiter == ",":
-        rows[:_SAMPLE_ROWS] = map(_with_whole_formulas, rows[:_SAMPLE_ROWS], [*rows[1 : _SAMPLE_ROWS + 1], ()])
+        rows[:_SAMPLE_ROWS] = map(
+            _with_whole_formulas, rows[:_SAMPLE_ROWS], [*rows[1 : _SAMPLE_ROWS + 1], ()], strict=False
+        )
     if _lacks_index_heading([row for row in rows if row]):
         rows[0] = ("", *rows[0])
     return make_grid(source, name, rows, delimiter)

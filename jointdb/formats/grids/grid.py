@@ -33,7 +33,7 @@ class Grid:
     typed: bool = False
     """From a frame: the first row is the header, and a blank cell is a missing value, never part of a merged cell."""
 
-    def part(self, rows: slice = slice(None), columns: slice = slice(None)) -> "Grid":
+    def part(self, rows: slice = slice(None), columns: slice = slice(None)) -> Grid:
         """Some of the rows and columns, less those that are then empty."""
         cells = [row[columns] for row in self.rows[rows]]
         numbers = [number for number, row in zip(self.numbers[rows], cells, strict=True) if any(row)]

@@ -66,7 +66,7 @@ def check_encoding(encoding: str) -> str:
     """
     try:
         "a".encode(encoding)
-    except (LookupError, ValueError, TypeError):
+    except LookupError, ValueError, TypeError:
         raise InputError(
             f'{option("encoding")} names no encoding: found "{encoding}". '
             "Use one such as utf-8, windows-1251, shift-jis or gbk."

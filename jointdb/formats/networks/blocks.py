@@ -26,7 +26,7 @@ class Block:
     place: str
     head: str
     text: str = ""
-    inner: list["Block"] = field(default_factory=list)
+    inner: list[Block] = field(default_factory=list)
 
 
 def blank_out(text: str, comment: str, string: str) -> str:

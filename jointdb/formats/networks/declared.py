@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TypeVar
 
 from jointdb.errors import InputError, Notify, TooLargeError, listing
 from jointdb.limits import MAX_NETWORK_ROWS
@@ -20,9 +19,6 @@ from jointdb.text.lookup import Lookup
 
 _MOST_BAD_NUMBERS = 10
 _MOST_WORDS_REGROUPED = 100
-
-_Part = TypeVar("_Part")
-_Read = TypeVar("_Read")
 
 
 class Role(StrEnum):
@@ -70,7 +66,7 @@ def counted(place: str, name: str, states: Sequence[str], count: int) -> Declare
     return DeclaredVariable(place, name, tuple(states))
 
 
-def read_each(read: Callable[[_Part], _Read], parts: Iterable[_Part]) -> list[_Read]:
+def read_each[Part, Read](read: Callable[[Part], Read], parts: Iterable[Part]) -> list[Read]:
     """Read all the parts of a file, or raise one InputError with the problems of all."""
     results, problems = [], []
     for part in parts:

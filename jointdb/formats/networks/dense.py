@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Context, Decimal
+from itertools import batched
 
 from jointdb.errors import InputError, Notify, TooLargeError, listing
 from jointdb.limits import MAX_NETWORK_ROWS, MAX_TABLE_ROWS
@@ -153,6 +154,5 @@ def nested(table: Conditional, states: States, comma: str) -> str:
     parts = [f"({f'{comma} '.join(row)})" for row in table.rows]
     between = f"{comma}\n    "
     for parent in reversed(table.parents):
-        size = len(states[parent])
-        parts = [f"({between.join(parts[start : start + size])})" for start in range(0, len(parts), size)]
+        parts = [f"({between.join(group)})" for group in batched(parts, len(states[parent]), strict=True)]
     return parts[0]

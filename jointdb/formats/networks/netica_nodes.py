@@ -25,7 +25,7 @@ _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
 _UTF16_MARK = "\xff\xfe"
 
 
-def read_node(block: Block) -> "NeticaNode":
+def read_node(block: Block) -> NeticaNode:
     """The node in a `node` block, or in a `param` block, which stands in for the far end of a disconnected link."""
     keyword, name = block.head.split(maxsplit=1)
     if "(" in name:
@@ -127,7 +127,7 @@ class NeticaNode:
         return position
 
     @cached_property
-    def _levels(self) -> "_Levels":
+    def _levels(self) -> _Levels:
         return _Levels([to_float(level) for level in self.listed("levels")], self.is_continuous)
 
 

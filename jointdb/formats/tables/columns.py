@@ -45,7 +45,7 @@ class GridColumn:
         """Nothing says that it is a variable."""
         return not self.has_table and not self.is_namesake
 
-    def as_variable(self) -> "GridColumn":
+    def as_variable(self) -> GridColumn:
         """The column, known to be a variable because a heading names it."""
         return replace(self, has_table=True)
 

@@ -81,7 +81,7 @@ class Draft:
         )
         return InputError([f"{problems[0]} It was read as {how}.", *problems[1:]])
 
-    def only(self, entries: Sequence[int]) -> "Draft":
+    def only(self, entries: Sequence[int]) -> Draft:
         """The draft with just these entries."""
         return replace(
             self,

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import TypeVar
 
 from jointdb.errors import InputError, Notify, ignore
 from jointdb.formats.grids.grid import Grid
@@ -14,10 +13,8 @@ from jointdb.formats.writers.pages import Page, diagram_pages
 from jointdb.model.network import Network
 from jointdb.model.table import Kind, Table
 
-Content = TypeVar("Content")
 
-
-def plainest(
+def plainest[Content](
     network: Network,
     lay_out: Callable[[Table, Network, bool], Page],
     encode: Callable[[Sequence[Page]], Content],

@@ -33,7 +33,7 @@ class Page:
     """Each row's numbers are one distribution."""
     has_probabilities: bool = False
 
-    def blank(self) -> "Page":
+    def blank(self) -> Page:
         """The page with its numbers left to fill in."""
         return replace(self, numbers=[[""] * len(row) for row in self.numbers])
 

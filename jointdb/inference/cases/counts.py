@@ -1,6 +1,7 @@
 """What a pass says of all the cases together: each cell's expected count, and their log-likelihood."""
 
 from collections.abc import Mapping, Sequence
+from itertools import batched
 from typing import NamedTuple
 
 from jointdb.engines.protocol import Engine
@@ -87,8 +88,8 @@ def _from_columns(engine: Engine, compiler: ColumnCompiler) -> list[_Sum]:
 
 def _from_keyed(engine: Engine, compiler: KeyedCompiler, added_up: Sequence[int]) -> list[_Sum]:
     batches: list[Relation] = []
-    for start in range(0, len(added_up), _SUMS_AT_A_TIME):
-        names = {step: compiler.name(step) for step in added_up[start : start + _SUMS_AT_A_TIME]}
+    for steps in batched(added_up, _SUMS_AT_A_TIME, strict=False):
+        names = {step: compiler.name(step) for step in steps}
         sql = " UNION ALL ".join(f"SELECT {step} AS node, key, w FROM {name}" for step, name in names.items())
         batches.append(Relation(f"sums_{len(batches)}", sql, tuple(names.values())))
     return _with_summary(engine, compiler, batches)

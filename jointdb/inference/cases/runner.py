@@ -8,7 +8,6 @@ import itertools
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Generic, TypeVar
 
 from jointdb.engines.duck import DuckEngine
 from jointdb.errors import TooLargeError, option
@@ -27,12 +26,11 @@ from jointdb.sql.text import double
 NODE_COLUMNS = {"node": "BIGINT", "key": "BIGINT", "w": "DOUBLE"}
 _MOST_PRINTED_WEIGHTS = 500_000
 
-Found = TypeVar("Found")
 Compiled = ColumnCompiler | KeyedCompiler | CopiedCompiler
 
 
 @dataclass(frozen=True)
-class Reading(Generic[Found]):
+class Reading[Found]:
     """What was read from a pass."""
 
     found: Found
@@ -49,7 +47,7 @@ class Runner:
         self.engine, self.job, self.repeats = engine, job, repeats
         self._use(DOUBLES)
 
-    def run(self, cells: str, read: Callable[["Pass"], Reading[Found]]) -> list[Found]:
+    def run[Found](self, cells: str, read: Callable[[Pass], Reading[Found]]) -> list[Found]:
         """What `read` finds with the weights in the table `cells`, in parts that hold no case twice."""
         reading = read(Pass(self.engine, self.job, self.planned, self.arithmetic, cells))
         if reading.complete or self.arithmetic is LOGS:

@@ -72,7 +72,7 @@ class Diagram:
         """The open decisions on which a variable depends, earliest first."""
         return [each for stage in self.stages for each in stage.decisions if variable in self.effects[each]]
 
-    def knowing(self, variable: int) -> "Diagram":
+    def knowing(self, variable: int) -> Diagram:
         """The diagram in which a variable is known from the first decision that it does not depend on."""
         [name], causes = self.names([variable]), self.causes(variable)
         if variable in self.options:

@@ -38,7 +38,7 @@ class Columns:
     """The set of variables that have blanks."""
 
     @classmethod
-    def of(cls, distinct: Distinct, names: Mapping[int, str]) -> "Columns":
+    def of(cls, distinct: Distinct, names: Mapping[int, str]) -> Columns:
         positions = data_order(distinct, names)
         sizes, patterns, blanks = distinct.sizes, distinct.patterns, distinct.blanks
         return cls(
@@ -57,7 +57,7 @@ class Columns:
         """Whether some work is better done on a sample."""
         return min(self.rows, self.total) >= ROWS_WORTH_A_SAMPLE
 
-    def sample(self, cases: float) -> "Columns":
+    def sample(self, cases: float) -> Columns:
         """About so many of the cases, until the engine's innermost scope ends. What a row holds decides its luck."""
         numbers = {position: variable for variable, position in enumerate(self.positions)}
         hashed = f"SELECT *, {_row_hash(numbers)} AS luck FROM {self.table}"

@@ -20,7 +20,7 @@ class Constraints:
     """Earliest first. No edge goes from a later tier to an earlier; a variable that is in none is free."""
     max_parents: int | None = None
 
-    def checked(self, variables: Collection[str], owner: str) -> "Constraints":
+    def checked(self, variables: Collection[str], owner: str) -> Constraints:
         """The same, with each name as it is spelled among the `variables` of `owner`. Every conflict is an error."""
 
         def spelled(name: str) -> str:

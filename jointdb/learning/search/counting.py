@@ -6,6 +6,7 @@ its cover's small table.
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import batched
 
 from jointdb.learning.search.bits import EVERY_VARIABLE, union
 from jointdb.learning.search.columns import Columns
@@ -132,7 +133,7 @@ class Counts:
         """
         even = max(len(covers) // _FEWEST_BRANCHES, _COVERS_WORTH_A_BRANCH)
         step = max(1, min(int(CELLS_TO_A_BRANCH / self._covers.most_cells), even))
-        return (covers[start : start + step] for start in range(0, len(covers), step))
+        return batched(covers, step, strict=False)
 
     def _runs_by_terms(self, terms_of: Mapping[int, Sequence[Term]]) -> Iterator[Sequence[int]]:
         """The same for summing out. A branch takes long to plan, so covers with few terms share one."""

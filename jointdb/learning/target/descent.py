@@ -1,5 +1,6 @@
 """The search for the lowest point of a convex function, by L-BFGS. The caller works out the function."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import mul, sub
@@ -41,15 +42,15 @@ class Descent:
         if self.has_settled:
             return
         if self._gradient:
-            step = list(map(sub, self.proposal, self.point))
-            promised = -dot(self._gradient, step)
+            step = list(map(sub, self.proposal, self.point, strict=True))
+            promised = -math.sumprod(self._gradient, step)
             self.has_settled = max(promised, abs(self._value - value)) <= _SETTLED * self._value
             if value > self._value - 1e-4 * promised:  # Too far: go back to the bottom of a parabola through both ends.
                 share = promised / 2 / ((value - self._value + promised) or 1)
                 self.proposal = plus(self.point, min(max(share, 0.1), 0.5), step)
                 return
-            turn = list(map(sub, gradient, self._gradient))
-            if (product := dot(step, turn)) > 1e-12:
+            turn = list(map(sub, gradient, self._gradient, strict=True))
+            if (product := math.sumprod(step, turn)) > 1e-12:
                 self._moves = [*self._moves, _Move(step, turn, product)][-_MEMORY:]
         self.point, self._value, self._gradient = self.proposal, value, gradient
         self.proposal = plus(self.point, -1, self._uphill())
@@ -58,20 +59,16 @@ class Descent:
         """The gradient, times the inverse of the curvature that the last moves have shown."""
         direction, shares = self._gradient, []
         for move in reversed(self._moves):
-            shares.append(dot(move.step, direction) / move.product)
+            shares.append(math.sumprod(move.step, direction) / move.product)
             direction = plus(direction, -shares[-1], move.turn)
         length = _FIRST_STEP
         if self._moves:
             last = self._moves[-1]
-            length = last.product / dot(last.turn, list(map(mul, self._scales, last.turn)))
+            length = last.product / math.sumprod(last.turn, map(mul, self._scales, last.turn, strict=True))
         direction = [length * scale * part for scale, part in zip(self._scales, direction, strict=True)]
         for move, share in zip(self._moves, reversed(shares), strict=True):
-            direction = plus(direction, share - dot(move.turn, direction) / move.product, move.step)
+            direction = plus(direction, share - math.sumprod(move.turn, direction) / move.product, move.step)
         return direction
-
-
-def dot(one: Sequence[float], other: Sequence[float]) -> float:
-    return float(sum(map(mul, one, other)))
 
 
 def plus(start: Sequence[float], times: float, step: Sequence[float]) -> list[float]:

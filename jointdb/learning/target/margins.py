@@ -1,6 +1,7 @@
 """How each variable depends on some others in the cases, smoothed."""
 
 from collections.abc import Sequence
+from itertools import batched
 
 from jointdb.engines.protocol import Engine
 from jointdb.learning.target.terms import Column, cell_count, cell_sql
@@ -72,7 +73,7 @@ def _blurred(values: Sequence[float], step: int, size: int) -> list[float]:
 
 
 def in_rows(values: Sequence[float], size: int) -> Rows:
-    return [list(values[start : start + size]) for start in range(0, len(values), size)]
+    return list(map(list, batched(values, size, strict=True)))
 
 
 def _normalised(values: Sequence[float]) -> list[float]:

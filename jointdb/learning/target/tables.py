@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from operator import add, sub, truediv
 
 from jointdb.engines.protocol import Engine
-from jointdb.learning.target.descent import dot, plus
+from jointdb.learning.target.descent import plus
 from jointdb.learning.target.layout import Parents
 from jointdb.learning.target.margins import Rows, conditionals, in_rows, shares
 from jointdb.learning.target.terms import Axes, Column, Term, cell_count
@@ -78,15 +78,15 @@ class Tables:
             moved = [max(-_LARGEST_TILT, min(each, _LARGEST_TILT)) for each in plus(tilt, rate, gap)]
             tables = self._normalised(scores, moved)
             best = min(best, tables, key=self._distance)
-            step, closed = list(map(sub, moved, tilt)), list(map(sub, gap, self._gap(tables)))
-            if dot(step, closed) <= 0:
+            step, closed = list(map(sub, moved, tilt, strict=True)), list(map(sub, gap, self._gap(tables), strict=True))
+            if math.sumprod(step, closed) <= 0:
                 break
-            tilt, gap, rate = moved, self._gap(tables), dot(step, closed) / dot(closed, closed)
+            tilt, gap, rate = moved, self._gap(tables), math.sumprod(step, closed) / math.sumprod(closed, closed)
         return best
 
     def _gap(self, tables: Mapping[int, Sequence[float]]) -> list[float]:
         """How far the log of the target's prior in the cases is above that in the tables, less the mean of that."""
-        gaps = list(map(sub, map(math.log, shares(self._target.counts)), tables[self._target.variable]))
+        gaps = list(map(sub, map(math.log, shares(self._target.counts)), tables[self._target.variable], strict=True))
         return [gap - sum(gaps) / len(gaps) for gap in gaps]
 
     def _distance(self, tables: Mapping[int, Sequence[float]]) -> float:
@@ -103,12 +103,19 @@ class Tables:
             taken = [score for score in scores if any(axis.variable == child for axis in score.axes)]
             logs = [0.0] * cell_count(axes)
             for score in taken:
-                logs = list(map(add, logs, score.over(family)))
+                logs = list(map(add, logs, score.over(family), strict=True))
             if child in self._children:
                 if child not in self._balances:
                     self._balances[child] = self._balance(child, logs)
-                favour = [dot(tilt, row) for row in self._margins["given it", child]]
-                logs = list(map(add, map(add, logs, self._balances[child]), favour * (len(logs) // size)))
+                favour = [math.sumprod(tilt, row) for row in self._margins["given it", child]]
+                logs = list(
+                    map(
+                        add,
+                        map(add, logs, self._balances[child], strict=True),
+                        favour * (len(logs) // size),
+                        strict=True,
+                    )
+                )
             rows = in_rows(logs, size)
             totals = list(map(_log_total, rows))
             tables[child] = [each - total for row, total in zip(rows, totals, strict=True) for each in row]
@@ -132,8 +139,8 @@ def _scaling(rows: Rows, mix: Sequence[float], wanted: Sequence[float]) -> Seque
     """Factors for the columns, after which the rows, normalised and mixed, give the wanted shares (Sinkhorn)."""
     columns, factors = list(zip(*rows, strict=True)), wanted
     for _ in range(_SCALINGS):
-        weights = list(map(truediv, mix, [dot(row, factors) for row in rows]))
-        factors = list(map(truediv, wanted, [dot(column, weights) for column in columns]))
+        weights = list(map(truediv, mix, [math.sumprod(row, factors) for row in rows], strict=True))
+        factors = list(map(truediv, wanted, [math.sumprod(column, weights) for column in columns], strict=True))
     return factors
 
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from operator import truediv
 
 from jointdb.learning.target import screening
-from jointdb.learning.target.descent import Descent, dot, plus
+from jointdb.learning.target.descent import Descent, plus
 from jointdb.learning.target.folds import Folds
 from jointdb.learning.target.layout import MOST_TABLE_CELLS, Layout
 from jointdb.learning.target.passes import HeldOut, Passes, Weights
@@ -65,7 +65,7 @@ class _Trial:
         return [group.variance for group in self.groups for _ in self.weights[group.weights]]
 
     def square(self, group: _Group) -> float:
-        return dot(self.weights[group.weights], self.weights[group.weights])
+        return math.sumprod(self.weights[group.weights], self.weights[group.weights])
 
     def revise_variances(self, curvatures: Sequence[float]) -> None:
         """MacKay's rule: the weights' sum of squares, over the number of them that the cases determine."""
@@ -152,8 +152,8 @@ def _descend(passes: Passes, trials: Sequence[_Trial], part: Part) -> None:
         with part(step / _STEPS, (step + 1) / _STEPS):
             slopes = passes.slopes([descent.proposal for descent in descents])
         for descent, own, (loss, gradient) in zip(descents, variances, slopes, strict=True):
-            pull = list(map(truediv, descent.proposal, own))
-            descent.tell(loss + dot(pull, descent.proposal) / 2, plus(gradient, 1, pull))
+            pull = list(map(truediv, descent.proposal, own, strict=True))
+            descent.tell(loss + math.sumprod(pull, descent.proposal) / 2, plus(gradient, 1, pull))
         if all(descent.has_settled for descent in descents):
             break
     for trial, descent in zip(trials, descents, strict=True):

@@ -61,7 +61,7 @@ def check_against_scikit_learn(spec, cases, found):
         rarer = numpy.argmin(shares({}))
         assert found.calibrated_state == states[rarer]
         happened, p = truth == rarer, model[:, rarer]
-    observed, predicted = calibration.calibration_curve(happened, p, n_bins=10)
+    observed, predicted = calibration.calibration_curve(happened, p, n_bins=10, strategy="uniform")
     assert [band.observed for band in found.calibration] == pytest.approx(observed)
     assert [band.predicted for band in found.calibration] == pytest.approx(predicted)
     assert sum(band.cases for band in found.calibration) == len(known)
