@@ -3,10 +3,13 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import batched
+from typing import NamedTuple
 
 from jointdb.learning.search.bits import members
 from jointdb.learning.search.families import Families
 from jointdb.learning.search.orders import Order
+from jointdb.learning.search.scores import Family, Scores
 from jointdb.learning.search.screening import Gain, Screening, Trial
 
 FIRST_CANDIDATES, MORE_CANDIDATES = 5, 2
@@ -16,6 +19,20 @@ PROMISING = 0.4
 LARGE_FAMILY, SCREENED_SHARE = 10, 1 / 5
 """Where cases are many, a family of so many free numbers is screened on this share of them. A variable must earn
 that share of its penalty there, as one that pays for itself on all the cases can be expected to."""
+DEAR_FAMILY = 1_000
+"""Where cases are many, a family of so many free numbers is slow to count and seldom pays. It must first pay on that
+share, whose fewer cases flatter it."""
+
+
+class Step(NamedTuple):
+    """From a family to the same with one parent more or fewer."""
+
+    before: Family
+    after: Family
+
+    @property
+    def adds(self) -> bool:
+        return self.after > self.before
 
 
 class Candidates:
@@ -24,8 +41,10 @@ class Candidates:
         self.columns = families.scores.columns
         self._sets = [0 for _ in self.columns.variables]
         self._screening = self._on_a_sample = Screening(self.columns)
+        self._rough_scores: Scores | None = None
         if self.columns.are_many:
-            self._on_a_sample = Screening(self.columns.sample(self.columns.total * SCREENED_SHARE))
+            sample = self.columns.sample(self.columns.total * SCREENED_SHARE)
+            self._on_a_sample, self._rough_scores = Screening(sample), Scores(sample, self.scores.penalty)
         self._screened: set[int] = set()
         """The members of each family that has been screened. Which of them is the child matters little."""
 
@@ -71,6 +90,15 @@ class Candidates:
             # Descendants tell most about a variable, and would crowd out the parents that it can have at once.
             free = [(margin, variable) for margin, variable in promising if not descendants[child] >> variable & 1]
             self._admit(child, heapq.nlargest(MORE_CANDIDATES, promising) + heapq.nlargest(MORE_CANDIDATES, free))
+
+    def without_hopeless(self, steps: Sequence[Step]) -> list[Family]:
+        """The families that these steps lead to, less the dear ones that a sample shows to be no better."""
+        hopeless = set()
+        if self._rough_scores:
+            dear = [step for step in steps if step.adds and self.scores.numbers(*step.after) >= DEAR_FAMILY]
+            pairs = batched(self._rough_scores.of([each for step in dear for each in step]), 2, strict=True)
+            hopeless = {step for step, (before, after) in zip(dear, pairs, strict=True) if after <= before}
+        return [step.after for step in steps if step not in hopeless]
 
     def _bar(self, child: int, parents: int, share: float) -> float:
         """This share of the penalty for giving the family one more parent, of two states."""

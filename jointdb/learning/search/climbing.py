@@ -14,7 +14,7 @@ from contextlib import AbstractContextManager
 
 from jointdb.learning.search.bits import EVERY_VARIABLE, members
 from jointdb.learning.search.blanks import charge_doubtful_edges
-from jointdb.learning.search.candidates import Candidates
+from jointdb.learning.search.candidates import Candidates, Step
 from jointdb.learning.search.families import Families
 from jointdb.learning.search.orders import Order
 from jointdb.learning.search.scores import Family, Scores
@@ -127,9 +127,10 @@ class _Search:
     def _explore(self, families: Mapping[Family, int]) -> bool:
         """Score the neighbours of these families. Returns whether that gave any variable a new choice."""
         self.candidates.follow(self.order)
-        grown = self.families.add(
-            near for family in sorted(families) for near in self._neighbours(*family, families[family])
-        )
+        steps = [
+            Step(family, near) for family in sorted(families) for near in self._neighbours(*family, families[family])
+        ]
+        grown = self.families.add(self.candidates.without_hopeless(steps))
         self.order.refresh(grown)
         return bool(grown)
 

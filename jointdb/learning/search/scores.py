@@ -23,11 +23,12 @@ Family = tuple[int, int]
 class Scores:
     """Scores are whole numbers: see `UNITS`."""
 
-    def __init__(self, columns: Columns) -> None:
+    def __init__(self, columns: Columns, penalty: int | None = None) -> None:
+        """A sample may be given the `penalty` of all the cases, since scores are reckoned for each case."""
         self.columns = columns
         self.counts = Counts(columns)
         self.nat = UNITS / columns.total
-        self.penalty = max(1, round(self.nat * math.log(max(columns.total, 2)) / 2))
+        self.penalty = penalty or max(1, round(self.nat * math.log(max(columns.total, 2)) / 2))
         """For each free number in a table."""
 
     def of(self, families: Sequence[Family]) -> list[int]:

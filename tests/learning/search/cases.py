@@ -38,6 +38,7 @@ def as_if_many(monkeypatch, sampled):
     """Have a small table searched as one of millions is: first on so many of its cases."""
     monkeypatch.setattr("jointdb.learning.search.columns.ROWS_WORTH_A_SAMPLE", 0)
     monkeypatch.setattr("jointdb.learning.search.climbing.SAMPLE_CASES", sampled)
+    monkeypatch.setattr("jointdb.learning.search.candidates.DEAR_FAMILY", 10)
 
 
 def edges_of(parents):
