@@ -7,7 +7,7 @@ import sys
 
 
 def run() -> None:
-    gc.set_threshold(50_000)  # Imports and loading make many objects, and almost no garbage.
+    gc.set_threshold(200_000)  # Imports and loading make many objects, and almost no garbage.
     atexit.register(_leave_at_once)  # It runs after the handlers that are registered later.
     from jointdb.store.instance import start_one_early
 
