@@ -32,7 +32,7 @@ for _ in range(21):
     began = time.perf_counter(); model.query(target, given=given); times.append(time.perf_counter() - began)
 print(statistics.median(times))
 """
-_ROUNDS = 9
+_ROUNDS = 41
 _NEIGHBOURS = 9
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import duckdb
+import _duckdb as duckdb  # As in `instance.py`, and for the same reason.
 
 from jointdb.errors import JointDBError, StoreError, option
 

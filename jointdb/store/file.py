@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import duckdb
+import _duckdb as duckdb  # As in `instance.py`, and for the same reason.
 
 from jointdb.errors import JointDBError, StoreError, option
 from jointdb.sql.text import string

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-# DuckDB's compiled part is enough here, so an instance can start while the far slower Python part is imported.
+# DuckDB's compiled part is enough here, so a store can be opened while the far slower Python part is imported.
 import _duckdb as duckdb
 
 ALIAS = "jointdb"

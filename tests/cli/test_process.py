@@ -19,6 +19,12 @@ def test_an_answer_and_its_status_arrive_whole(run):
     assert json.loads(done.stdout)["rows"][1]["p"] == pytest.approx(86 / 113)
 
 
+def test_the_slow_imports_are_left_until_the_store_is_being_opened():
+    script = "import sys, jointdb.cli.commands.questions; print(*sys.modules)"
+    imported = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert imported & {"jointdb.store.sharing", "duckdb", "jointdb.api.database"} == {"jointdb.store.sharing"}
+
+
 def test_a_failure_keeps_its_status_and_its_hint(run):
     done = command("query", "cold", "Cold")
     assert (done.returncode, "write ./cold" in done.stderr) == (1, True)
