@@ -181,6 +181,8 @@ def test_loading_says_in_a_line_what_changed(run, folder):
     assert "cold@2: Replaced: listed the states of Cold as Yes, No." in run("load ./cold --replace").stderr
     (folder / "cold/Cold.csv").write_text("Cold,p\nYes,0.2\nNo,0.8\n")
     assert "cold@3: Updated: new numbers for Cold." in run("load cold/Cold.csv --update").stderr
+    again = run("load cold/Cold.csv --update").stderr
+    assert ("Nothing changed in cold." in again, "Updated" in again) == (True, False)
 
 
 def test_an_update_keeps_a_declared_order(db, cold, folder):

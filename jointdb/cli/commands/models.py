@@ -59,7 +59,7 @@ def load(paths: tuple[str, ...], name: str | None, replace: bool, update: bool) 
     at_most_one(replace=replace, update=update)
     if update:
         with open_store(write=True) as database:
-            notice(f"Updated {database.load(paths, name=name, update=True, **reading_settings()).show().heading}")
+            notice(database.load(paths, name=name, update=True, **reading_settings()).show().heading)
         return
     # Read before opening the store: bad input then makes no file, and other processes wait less.
     reading = jointdb.check(paths, notify=notice, **reading_settings())
