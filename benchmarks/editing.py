@@ -27,10 +27,12 @@ print(json.dumps({"load": load, "set": statistics.median(times), "added": os.pat
 """
 _CALLS = """
 import statistics, sys, time, jointdb
-model, (target, given), times = jointdb.connect(sys.argv[1], read_only=True)[sys.argv[2]], eval(sys.argv[3]), []
-for _ in range(21):
-    began = time.perf_counter(); model.query(target, given=given); times.append(time.perf_counter() - began)
-print(statistics.median(times))
+name, (target, given), stores = sys.argv[1], eval(sys.argv[2]), sys.argv[3:]
+timed = [(jointdb.connect(store, read_only=True)[name], []) for store in stores]
+for _ in range(101):
+    for model, times in timed:
+        began = time.perf_counter(); model.query(target, given=given); times.append(time.perf_counter() - began)
+print([statistics.median(times) for _, times in timed])
 """
 _ROUNDS = 41
 _NEIGHBOURS = 9
@@ -81,10 +83,7 @@ def _compare(label, subject, alone, other):
     [(target, findings)] = subject.questions(1, 5)
     words = ["query", subject.name, target, *given(findings), "--db"]
     first, second = _in_turn([*words, alone], [*words, other])
-    calls = [
-        float(run([sys.executable, "-c", _CALLS, s, subject.name, (target, findings)], 900).output)
-        for s in (alone, other)
-    ]
+    calls = json.loads(run([sys.executable, "-c", _CALLS, subject.name, (target, findings), alone, other], 900).output)
     row(
         label,
         duration(first),
