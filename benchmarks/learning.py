@@ -26,7 +26,8 @@ def with_jointdb():
     jointdb.connect().close()  # It imports DuckDB and SQLAlchemy only when they are first needed.
 
     def learn(cases):
-        return jointdb.connect(notify=lambda notice: None).learn(cases, "learned").edges
+        # Drawn cases have no blanks, and pathfinder has states called NA.
+        return jointdb.connect(notify=lambda notice: None).learn(cases, "learned", not_blank="NA").edges
 
     return learn
 

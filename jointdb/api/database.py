@@ -238,6 +238,7 @@ class Database:
         ignore: str | Iterable[str] = (),
         categorical: str | Iterable[str] = (),
         bins: Mapping[str, int | Iterable[object]] | None = None,
+        not_blank: str | Iterable[str] = (),
         require: Iterable[Sequence[str]] = (),
         forbid: Iterable[Sequence[str]] = (),
         tier: Iterable[Iterable[str]] = (),
@@ -251,14 +252,15 @@ class Database:
         """Learn a structure and its tables from a raw table, and store it. The model's `learn_report` says how.
 
         With a `target` the model is built to predict it, and otherwise to maximise BIC. `ignore`, `categorical` and
-        `bins` overrule what a column is taken for. `require` and `forbid` list (parent, child) pairs, and `tier`
-        lists groups of columns, earliest first. The other keywords are as for `fit`.
+        `bins` overrule what a column is taken for, and `not_blank="NA"` makes that word a state. `require` and
+        `forbid` list (parent, child) pairs, and `tier` lists groups of columns, earliest first. The other keywords are
+        as for `fit`.
         """
         from jointdb.api import learning
         from jointdb.learning.learn import Request
 
         self._check_new(name, replace)
-        choices = learning.Choices(target, count, as_list(ignore), as_list(categorical), bins or {})
+        choices = learning.Choices(target, count, as_list(ignore), as_list(categorical), bins or {}, as_list(not_blank))
         request = Request(choices, learning.constraints(require, forbid, tier, max_parents), seed)
         return self._save(name, *learning.learn(self._session, cases, name, request, spark, encoding), replace)
 

@@ -16,6 +16,8 @@ from jointdb.text.values import time_or_interval_in, usual_spellings
 
 MOST_STATES = 1_000
 _MOST_SPELLINGS = 5 * MOST_STATES
+OFTEN_STATES = ("NA", "N/A")
+"""The words for a blank that are often meant as a state."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ def states_in(
 ) -> dict[str, FoundStates]:
     """Each column's declared states, or else those that it holds (in its first `rows`), sorted."""
     cells = _cells(cases, {name: column for name, column in columns.items() if not column.declared}, rows)
-    if marked := [name for name in cells if holds_na(cells[name])]:
+    if marked := [name for name in cells if any(cell.strip() in OFTEN_STATES for cell in cells[name])]:
         notify(f"{cases.label}: NA is read as a blank in {listing(marked)}. If it is a state, use {option('states')}.")
     found = {}
     for name, column in columns.items():
@@ -42,11 +44,6 @@ def states_in(
         if not column.declared:
             _check_letter_case(cases.label, name, found[name].states)
     return found
-
-
-def holds_na(cells: Collection[str]) -> bool:
-    """Whether some are the one kind of blank that is often meant as a state."""
-    return not {"NA", "N/A"}.isdisjoint(map(str.strip, cells))
 
 
 def _cells(cases: CaseTable, columns: Mapping[str, CaseColumn], rows: int | None) -> dict[str, list[str]]:
@@ -67,12 +64,12 @@ def _cells(cases: CaseTable, columns: Mapping[str, CaseColumn], rows: int | None
     return cells
 
 
-def states_of(column: CaseColumn, cells: Collection[str]) -> FoundStates:
+def states_of(column: CaseColumn, cells: Collection[str], blanks: Collection[str] = FOLDED_BLANKS) -> FoundStates:
     """A column's declared states, or else those of these different cells."""
     if column.declared:
         return FoundStates(column.declared, column)
     texts = {cell: from_text(cell.strip(SPACES)) for cell in cells}
-    named = _names(column, {text for text in texts.values() if text.lower() not in FOLDED_BLANKS})
+    named = _names(column, {text for text in texts.values() if text.lower() not in blanks})
     states = sorted(set(named.values()))
     if all(map(is_plain_number, states)):
         states.sort(key=Decimal)

@@ -22,6 +22,9 @@ def _tiers(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> lis
 @click.option("--ignore", multiple=True, metavar="COLUMN", help="A column to leave out.")
 @click.option("--categorical", multiple=True, metavar="COLUMN", help="Keep a column, with a state for each value.")
 @bins_option
+@click.option(
+    "--not-blank", multiple=True, metavar="WORD", help="A word for a blank, such as NA, that is a state here."
+)
 @click.option("--require", multiple=True, nargs=2, metavar="PARENT CHILD", help="An edge that the model must have.")
 @click.option("--forbid", multiple=True, nargs=2, metavar="PARENT CHILD", help="An edge that it must not have.")
 @click.option(

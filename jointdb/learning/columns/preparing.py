@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from jointdb.cases.distinct import Distinct, UnknownStatesError, distinct_cases, weight_sql
 from jointdb.cases.states import MOST_STATES, states_of
 from jointdb.cases.table import CaseTable
-from jointdb.errors import InputError, TooLargeError, listing, option
+from jointdb.errors import ArgumentError, InputError, TooLargeError, listing, option
 from jointdb.formats.io.output import from_text
 from jointdb.learning.columns import bins as binning
 from jointdb.learning.columns import telling
@@ -17,7 +17,7 @@ from jointdb.learning.columns.uses import MOST_UNBINNED, Kept, Ruling, Use, hold
 from jointdb.model import ranges
 from jointdb.model.catalog import Variable
 from jointdb.results.learning import ColumnUse
-from jointdb.sql.cases.coding import CaseColumn, Holds, code
+from jointdb.sql.cases.coding import BLANKS, FOLDED_BLANKS, CaseColumn, Holds, code
 from jointdb.text import names
 from jointdb.text.values import number_in
 
@@ -34,6 +34,7 @@ class Choices:
     ignore: Sequence[str] = ()
     categorical: Sequence[str] = ()
     bins: Mapping[str, object] = field(default_factory=dict)
+    not_blank: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -86,12 +87,13 @@ class _Preparing:
         self.told = _told(self.target, count, ignore, categorical, self.wishes)
         self.count = columns[count] if count else None
         self.weight = weight_sql(self.count, cases.dialect)
+        self.blanks = _blanks(choices.not_blank)
 
     def survey(self, cases: CaseTable) -> dict[str, Survey]:
         """Of the columns that may become variables."""
         told = self.told
         wanted = {name: column for name, column in self.columns.items() if name not in told or _is_kept(told[name])}
-        return survey(cases, wanted, self.weight) if wanted else {}
+        return survey(cases, wanted, self.weight, self.blanks) if wanted else {}
 
     def is_settled(self, name: str, found: Survey) -> bool:
         """Whether a column is one of categories, and would stay so with any more cases of the same states."""
@@ -153,6 +155,14 @@ def _counted(cases: CaseTable, kept: Sequence[Kept], count: CaseColumn | None, g
     return distinct_cases(cases, observed, count, guessed=guessed)
 
 
+def _blanks(not_blank: Sequence[str]) -> list[str]:
+    """The cells, in lower case, that are read as blanks."""
+    states = {word.lower() for word in not_blank}
+    if not states <= set(filter(None, FOLDED_BLANKS)):
+        raise ArgumentError(f"{option('not_blank')} takes a word for a blank: {listing(filter(None, BLANKS))}.")
+    return [word for word in FOLDED_BLANKS if word not in states]
+
+
 def _is_kept(ruling: Ruling) -> bool:
     return ruling.use in (Use.CATEGORIES, Use.BINNED)
 
@@ -201,7 +211,7 @@ def _check(label: str, rulings: Mapping[str, Ruling], surveys: Mapping[str, Surv
 
 
 def _as_categories(name: str, column: CaseColumn, surveyed: Survey) -> Kept:
-    found = states_of(column, surveyed.cells)
+    found = states_of(column, surveyed.cells, surveyed.blanks)
     states = found.states
     numbers = [float(number) for number in map(number_in, states) if number is not None and abs(number) < 1e300]
     if intervals := ranges.ranges_of(states):

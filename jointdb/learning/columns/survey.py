@@ -1,6 +1,6 @@
 """What each column of a case table holds, from one scan."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from jointdb.cases.table import CaseTable
@@ -28,16 +28,20 @@ class Survey:
     highest: float
     cells: Sequence[str]
     """Its different cells, blank ones too. Beyond `MOST_LISTED`, texts come first."""
+    blanks: Collection[str]
+    """The cells, in lower case, that were taken for blanks."""
 
     @property
     def values(self) -> int:
         return self.texts + self.numbers
 
 
-def survey(cases: CaseTable, columns: Mapping[str, CaseColumn], weight: str) -> dict[str, Survey]:
+def survey(
+    cases: CaseTable, columns: Mapping[str, CaseColumn], weight: str, blanks: Collection[str] = FOLDED_BLANKS
+) -> dict[str, Survey]:
     """`weight` is the number of cases that a row stands for."""
     with cases.engine.scope():
-        table = cases.engine.keep(_cells_sql(cases, list(columns.values()), weight))
+        table = cases.engine.keep(_cells_sql(cases, list(columns.values()), weight, blanks))
         [(rows,)] = cases.engine.fetch(f"SELECT coalesce(sum(times), 0) FROM {table} WHERE col = 0")
         figures = cases.engine.fetch(
             "SELECT col, sum(n), count(CASE WHEN x IS NULL THEN 1 END), "
@@ -52,9 +56,9 @@ def survey(cases: CaseTable, columns: Mapping[str, CaseColumn], weight: str) -> 
     cells: list[list[str]] = [[] for _ in columns]
     for at, cell in listed:
         cells[at].append(cell)
-    surveys = [Survey(rows, 0, 0, 0, 0, 0, 0, 0, own) for own in cells]
+    surveys = [Survey(rows, 0, 0, 0, 0, 0, 0, 0, own, blanks) for own in cells]
     for at, filled, texts, numbers, fractions, padded, lowest, highest in figures:
-        surveys[at] = Survey(rows, filled, texts, numbers, fractions, padded, lowest, highest, cells[at])
+        surveys[at] = Survey(rows, filled, texts, numbers, fractions, padded, lowest, highest, cells[at], blanks)
     return dict(zip(columns, surveys, strict=True))
 
 
@@ -63,15 +67,15 @@ def finite(number: str) -> str:
     return f"abs({number}) < 1e300"
 
 
-def _cells_sql(cases: CaseTable, columns: list[CaseColumn], weight: str) -> str:
+def _cells_sql(cases: CaseTable, columns: list[CaseColumn], weight: str, blanks: Collection[str]) -> str:
     """A SELECT of each column's different cells: its cases `n`, its rows, and its number `x` if it is one."""
     dialect = cases.dialect
     texts = [column.text(dialect) + dialect.exactly for column in columns]
     spread = dialect.spread({"col": list(map(str, range(len(columns)))), "cell": texts})
     has_commas = any(column.holds is Holds.DECIMAL_COMMAS for column in columns)
     cell = CaseColumn("", "cell", Holds.DECIMAL_COMMAS if has_commas else Holds.TEXT)
-    trimmed, blanks = cell.trimmed(dialect), ", ".join(map(dialect.string, FOLDED_BLANKS))
-    number, is_blank = cell.number(dialect), f"lower({trimmed}) IN ({blanks})"
+    trimmed, listed = cell.trimmed(dialect), ", ".join(map(dialect.string, blanks))
+    number, is_blank = cell.number(dialect), f"lower({trimmed}) IN ({listed})"
     if declared := [str(at) for at, column in enumerate(columns) if column.declared]:
         is_blank += f" AND col NOT IN ({', '.join(declared)})"  # A declared category is a state, even one called NA.
     return (

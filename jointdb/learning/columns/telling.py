@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from jointdb.cases.states import holds_na
+from jointdb.cases.states import OFTEN_STATES
 from jointdb.cases.table import CaseTable
 from jointdb.errors import listing, option
 from jointdb.learning.columns.survey import Survey
@@ -43,8 +43,10 @@ def notices(
     if binned := [name for name, ruling in judged.items() if ruling.use is Use.BINNED]:
         said.append(f"binned {listing(binned)}. If any holds codes, not amounts, use {option('categorical')}.")
     of_text = [name for name, each in kept.items() if not each.scale and not each.column.declared]
-    if marked := [name for name in of_text if holds_na(surveys[name].cells)]:
-        said.append(f"NA is read as a blank in {listing(marked)}. If it is a state, give it another name.")
+    for word in OFTEN_STATES:
+        if marked := [name for name in of_text if _is_a_blank_in(surveys[name], word)]:
+            remedy = option("not_blank", word)
+            said.append(f"{word} is read as a blank in {listing(marked)}. If it is a state, use {remedy}.")
     for name, each in kept.items():
         states = each.variable.states
         if each.is_binned and surveys[name].texts:
@@ -56,3 +58,7 @@ def notices(
         elif len({state.lower() for state in states}) < len(states):
             said.append(f"{name} has states that differ only in letter case. They are kept apart.")
     return [f"{cases.label}: {notice}" for notice in said]
+
+
+def _is_a_blank_in(found: Survey, word: str) -> bool:
+    return word.lower() in found.blanks and word in map(str.strip, found.cells)

@@ -8,7 +8,7 @@ from enum import StrEnum
 from jointdb.cases.states import MOST_STATES
 from jointdb.learning.columns.survey import Survey
 from jointdb.model.catalog import Variable
-from jointdb.sql.cases.coding import FOLDED_BLANKS, CaseColumn
+from jointdb.sql.cases.coding import CaseColumn
 
 MOST_UNBINNED = 10
 _MOST_STRAYS = 5
@@ -127,7 +127,7 @@ def _words(name: str) -> set[str]:
 
 
 def _filled(found: Survey) -> list[str]:
-    return [cell for cell in map(str.strip, found.cells) if cell.lower() not in FOLDED_BLANKS]
+    return [cell for cell in map(str.strip, found.cells) if cell.lower() not in found.blanks]
 
 
 def _mostly(findings: Iterable[object]) -> bool:

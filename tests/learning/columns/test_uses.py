@@ -5,7 +5,7 @@ import random
 import pandas
 import pytest
 
-from jointdb import InputError, UnknownNameError
+from jointdb import ArgumentError, InputError, UnknownNameError, connect
 
 ROWS = 120
 
@@ -77,7 +77,29 @@ def test_each_column_is_taken_for_what_it_is_and_the_user_is_told(db, notices, r
 def test_na_among_text_is_told_of_and_rare_whole_numbers_are_counted(db, notices):
     cases = pandas.DataFrame({"region": ["NA", "EU", "AS"] * 5, "kids": [0] * 14 + [9], "size": ["NA", "1", "2"] * 5})
     assert uses(db.learn(cases, "m", max_parents=0))["kids"].note == "1 with under 5 cases"
-    assert notices == ["The data frame: NA is read as a blank in region. If it is a state, give it another name."]
+    assert notices == ["The data frame: NA is read as a blank in region. If it is a state, use not_blank='NA'."]
+
+
+def test_a_word_for_a_blank_can_be_a_state(run, folder):
+    regions, bands = ["NA", "EU", "NA", "?"], ["[0 to 5)", "NA"]
+    rows = [
+        f"{regions[at % 4]},{bands[at % 2]},{at / 8 if at % 5 else 'NA'},{'NA' if at % 3 else 'N/A'}"
+        for at in range(40)
+    ]
+    (folder / "cases.csv").write_text("\n".join(["region,band,size,rarely", *rows]))
+    told = run("learn cases.csv --name m --not-blank na --max-parents 0 --bins size=2 --categorical rarely").stderr
+    assert ("NA is read as a blank in" in told, "N/A is read as a blank in rarely" in told) == (False, True)
+    assert 'among the numbers of size, "NA" is read as a blank' in told
+    with connect("models.duckdb") as db:
+        model = db["m"]
+        assert (model.states["band"], len(model.states["size"])) == (("NA", "[0 to 5)"), 2)
+        assert dict(model.query("region")) == pytest.approx({"EU": 11 / 32, "NA": 21 / 32}, abs=1e-3)
+
+
+@pytest.mark.parametrize("word", ["", "None"])
+def test_only_a_word_for_a_blank_can_be_made_a_state(db, raw, word):
+    with pytest.raises(ArgumentError, match="not_blank= takes a word for a blank"):
+        db.learn(raw, "m", not_blank=word)
 
 
 def test_the_user_overrules(db, raw):
