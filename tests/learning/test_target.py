@@ -50,6 +50,23 @@ def test_the_predictions_are_near_the_truth_and_the_estimate_near_the_outcome(mo
     assert model.learn_report.held_out.log_loss == pytest.approx(loss, abs=0.04)
 
 
+@pytest.mark.parametrize("repeats", [40, 3_000])
+def test_a_column_that_is_blank_for_a_whole_class_does_not_rule_that_class_out(db, repeats, hasty):
+    cases = pandas.DataFrame({"Region": [None, "EU", None, "AS"] * repeats, "Y": ["a", "b", "c", "c"] * repeats})
+    model = db.learn(cases, "m", target="Y")
+    outcome, estimate = model.evaluate(cases, "Y"), model.learn_report.held_out
+    assert outcome.log_loss < estimate.baseline_log_loss
+    assert (estimate.log_loss, estimate.accuracy) == pytest.approx((outcome.log_loss, outcome.accuracy), abs=0.02)
+
+
+def test_the_estimate_is_of_the_network_where_blanks_follow_the_class(db, monkeypatch, hasty):
+    monkeypatch.setattr("jointdb.learning.target.folds._MOST_CHECKED", 500)
+    cases, fresh = (own.assign(Level=own.Level.where(own.Y == "yes"))[["Level", "Y"]] for own in (CASES, FRESH))
+    cases.loc[::9, "Level"], fresh.loc[::9, "Level"] = CASES.Level[::9], FRESH.Level[::9]
+    model = db.learn(cases, "m", target="Y")
+    assert model.learn_report.held_out.log_loss == pytest.approx(log_loss(predicted(model, fresh), fresh), abs=0.05)
+
+
 def test_the_priors_are_those_of_the_cases(model):
     assert model.query("Y")["yes"] == pytest.approx((CASES.Y == "yes").mean(), abs=1e-4)
     assert model.query("A")["p"] == pytest.approx((CASES.A == "p").mean(), abs=0.02)

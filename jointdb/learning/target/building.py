@@ -9,12 +9,13 @@ from jointdb.learning.columns.preparing import Prepared
 from jointdb.learning.search.answerable import is_answerable
 from jointdb.learning.search.columns import data_order
 from jointdb.learning.search.constraints import Constraints
-from jointdb.learning.target import margins, screening
+from jointdb.learning.target import blanks, margins, screening
 from jointdb.learning.target.folds import Folds, make_folds
 from jointdb.learning.target.layout import Layout, Parents
+from jointdb.learning.target.passes import Weights
 from jointdb.learning.target.tables import Tables, families_of
 from jointdb.learning.target.terms import Axis, Column
-from jointdb.learning.target.training import Trained, train
+from jointdb.learning.target.training import Trained, train, with_sharpness
 from jointdb.limits import MAX_CLASSES
 from jointdb.model.graph import without_loops
 from jointdb.model.network import Kind, Network, Table
@@ -24,6 +25,8 @@ _FEWEST_BINS, _MOST_BINS = 12, 32
 _BINS_OF_A_PARENT = 5
 _MOST_CELLS_OF_A_PAIR = 4_000
 _LEAST_LOG = -690
+_TOLERATED_LOSS, _CAUTIONS = 0.02, (0.8, 0.6, 0.45, 0.3, 0.2, 0.1)
+"""If blanks cost the network so much more a case than they cost the fit, it is made less sharp while that helps."""
 
 
 def bin_count(cases: float, classes: int, may_be_a_child: bool) -> int:
@@ -57,15 +60,26 @@ def for_target(
         notify(f"Under the constraints, the prediction of {target_name} has no room for {listing(sorted(unused))}.")
     trained = train(folds, used, prior, layout, watched.part)
     families = families_of(_graph(folds, used, trained, layout), columns, layout.target)
-    logs = Tables(engine, coded, families, target).logs(trained.terms, trained.weights)
 
-    network = Network()
-    for child, family in reversed(families.items()):
-        network.states[names[child]] = variables[child].states
-        weights = {cell: f"{math.exp(max(log, _LEAST_LOG)):.8g}" for cell, log in enumerate(logs[child])}
-        network.tables.append(Table(Kind.CONDITIONAL, tuple(names[column.variable] for column in family), weights))
-    if (held := trained.held_out) is None:
+    def network_of(weights: Weights) -> Network:
+        logs, network = Tables(engine, coded, families, target).logs(trained.terms, weights), Network()
+        for child, family in reversed(families.items()):
+            network.states[names[child]] = variables[child].states
+            texts = {cell: f"{math.exp(max(log, _LEAST_LOG)):.8g}" for cell, log in enumerate(logs[child])}
+            network.tables.append(Table(Kind.CONDITIONAL, tuple(names[column.variable] for column in family), texts))
+        return network
+
+    network, held = network_of(trained.weights), trained.held_out
+    if held is None:
         return network, None
+    if (fit := trained.checked) and distinct.blanks.intersection(positions[at] for at in used):
+        judged = blanks.judge(watched, network, names, layout.target, folds, distinct)
+        for sharpness in _CAUTIONS if judged.loss > fit.loss + _TOLERATED_LOSS * fit.cases else ():
+            cautious = network_of(with_sharpness(trained.weights, prior, sharpness))
+            if (other := blanks.judge(watched, cautious, names, layout.target, folds, distinct)).loss >= judged.loss:
+                break
+            network, judged = cautious, other
+        held = blanks.corrected(held, fit, judged)
     baseline = -sum(share * math.log(share) for share in prior)
     return network, Estimate(target_name, held.cases, held.right / held.cases, held.loss / held.cases, baseline)
 

@@ -13,6 +13,7 @@ _FEWEST_TO_HOLD_OUT = 2 * PARTS
 _MOST_TO_HOLD_OUT_IN_TURN = 5_000
 _MOST_CELLS = 3_000_000
 _FEWEST_SAMPLED = 10_000
+_MOST_CHECKED = 5_000
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,12 @@ class Folds:
     """In each trial."""
     total: float
     classes: int
+
+    @property
+    def checked(self) -> str:
+        """SQL for how many of a row's cases the finished network is checked on: an even share of the last trial's."""
+        step = self.trials * max(1, math.ceil(self.rows / _MOST_CHECKED))
+        return f"CASE WHEN (slot - {self.trials}) % {step} = {self.trials - 1} THEN n ELSE 0e0 END"
 
     def exact(self, term: str) -> str:
         """A term of a sum over the cases, rounded so that the order of adding cannot matter."""

@@ -69,15 +69,18 @@ class Passes:
         return f"SELECT *, {residuals} FROM ({self._posteriors(self._scores(weights))}) AS fitted WHERE n > 0"
 
     def held_out(
-        self, weights: Sequence[Weights], prior: Sequence[float], sharpnesses: Sequence[float]
+        self, weights: Sequence[Weights], prior: Sequence[float], sharpnesses: Sequence[float], cases: str = "held"
     ) -> Mapping[float, HeldOut]:
-        """How the held-out cases fare when their scores' distance from the log of the prior is multiplied."""
+        """How the held-out cases fare when their scores' distance from the log of the prior is multiplied.
+
+        `cases` is SQL for how many of a row's cases to judge on.
+        """
         exact = self._folds.exact
         with self._engine.scope():
             spread = self._engine.dialect.spread({"sharpness": list(map(double, sharpnesses))})
             scaled = self._each(lambda k: f"sharpness * s{k} + (1 - sharpness) * {double(math.log(prior[k]))} AS s{k}")
-            repeated = f"SELECT *, {spread} FROM ({self._scores(weights)}) AS scored WHERE held > 0"
-            scores = f"SELECT y, held, sharpness, {scaled} FROM ({repeated}) AS repeated"
+            repeated = f"SELECT *, {spread} FROM ({self._scores(weights)}) AS scored WHERE {cases} > 0"
+            scores = f"SELECT y, {cases} AS held, sharpness, {scaled} FROM ({repeated}) AS repeated"
             best = f"CASE {' '.join(f'WHEN s{k} = top THEN {k}' for k in self._classes)} END"
             rows = self._engine.fetch(
                 f"SELECT sharpness, sum({exact('held')}), sum({exact('held * loss')}), "

@@ -105,6 +105,8 @@ class Trained:
     ranked: Sequence[int]
     """The variables of the terms, the most telling first."""
     held_out: HeldOut | None
+    checked: HeldOut | None
+    """The same sums over the folds' `checked` cases, which it was fitted to."""
 
 
 def train(
@@ -136,7 +138,15 @@ def train(
             passes = Passes(folds, [trial.terms for trial in trials])
     blend = _blended(candidates)
     held_out = passes.held_out(blend, prior, [1.0]).get(1.0)
-    return Trained(trials[-1].terms, blend[-1], trials[-1].ranked(), held_out)
+    checked = passes.held_out(blend, prior, [1.0], folds.checked).get(1.0)
+    return Trained(trials[-1].terms, blend[-1], trials[-1].ranked(), held_out, checked)
+
+
+def with_sharpness(weights: Weights, prior: Sequence[float], sharpness: float) -> Weights:
+    """Weights whose scores lie so many times as far from the log of the prior."""
+    scaled = [sharpness * weight for weight in weights]
+    scaled[: len(prior)] = plus(scaled[: len(prior)], 1 - sharpness, list(map(math.log, prior)))
+    return scaled
 
 
 def _descend(passes: Passes, trials: Sequence[_Trial], part: Part) -> None:
@@ -164,10 +174,7 @@ def _sharpened(passes: Passes, weights: Sequence[Weights], prior: Sequence[float
     """The weights made bolder or more cautious, as the held-out cases ask."""
     judged = passes.held_out(weights, prior, _SHARPNESSES) or {1.0: HeldOut(0, 0, 0)}
     loss, sharpness = min((held.loss + _DOUBT_OF_SHARPENING * math.log(by) ** 2, by) for by, held in judged.items())
-    scaled = [[sharpness * weight for weight in own] for own in weights]
-    for own in scaled:
-        own[: len(prior)] = plus(own[: len(prior)], 1 - sharpness, list(map(math.log, prior)))
-    return _Candidate(scaled, loss)
+    return _Candidate([with_sharpness(own, prior, sharpness) for own in weights], loss)
 
 
 def _blended(candidates: Sequence[_Candidate]) -> list[Weights]:
