@@ -1,7 +1,8 @@
 """Choosing the order of the forward pass."""
 
+import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import cotengrust
@@ -228,7 +229,7 @@ def _greedy(
             letters_in += [letters[column] for column in sorted(shape.observed)]
     plain: dict[str, Any] = {"costmod": (1.0, 1.0), "temperature": (1e-3, 1e-3)} if trials == 1 else {}
     path, log_products = cotengrust.optimize_random_greedy_track_flops(
-        inputs, output, sizes, ntrials=trials, seed=trials, use_ssa=True, **plain
+        inputs, output, _padded(sizes, len(inputs)), ntrials=trials, seed=trials, use_ssa=True, **plain
     )
     nodes, pairs = list(range(len(shapes))), []
     for operands in path:
@@ -238,6 +239,16 @@ def _greedy(
             result = len(shapes) + len(pairs) - 1
         nodes.append(result)
     return pairs, 10 ** min(log_products, 100)
+
+
+def _padded(sizes: Mapping[str, float], tables: int) -> dict[str, float]:
+    """The sizes, with enough unused dimensions that cotengrust 0.2.1 numbers its nodes in a type that holds them.
+
+    It takes the smallest type that holds the dimensions and twice the tables. But summing a table alone makes a node
+    too, so there can be up to four times as many, and their numbers would wrap round.
+    """
+    dimensions = max((limit for limit in (2**8, 2**16) if 4 * tables >= limit), default=0)
+    return {**sizes, **{chr(sys.maxunicode - unused): 1 for unused in range(dimensions - len(sizes))}}
 
 
 def _letter(variable: int) -> str:
