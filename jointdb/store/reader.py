@@ -38,7 +38,8 @@ def read_catalog(fetch: Fetch, name: str) -> Catalog:
         newest = f"SELECT max(version) FROM _jointdb.versions {mine}"
     parts = read_parts(fetch, f"{variables} {mine}", f"{tables} {mine}")
     [(plan, version)] = fetch(f"SELECT plan, ({newest}) FROM _jointdb.models WHERE id = {ids[name]}")
-    order = list(zip(plan[::2], plan[1::2], strict=True))
+    # An order from 0.1.1 may use a node twice (see `planning.order._padded`). Questions then search for their own.
+    order = list(zip(plan[::2], plan[1::2], strict=True)) if sorted(plan) == list(range(len(plan))) else []
     return Catalog(name, order=order, home=Home.STORE, id=ids[name], version=version, **parts._asdict())
 
 

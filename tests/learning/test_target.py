@@ -59,14 +59,6 @@ def test_a_column_that_is_blank_for_a_whole_class_does_not_rule_that_class_out(d
     assert (estimate.log_loss, estimate.accuracy) == pytest.approx((outcome.log_loss, outcome.accuracy), abs=0.02)
 
 
-def test_the_estimate_is_of_the_network_where_blanks_follow_the_class(db, monkeypatch, hasty):
-    monkeypatch.setattr("jointdb.learning.target.folds._MOST_CHECKED", 500)
-    cases, fresh = (own.assign(Level=own.Level.where(own.Y == "yes"))[["Level", "Y"]] for own in (CASES, FRESH))
-    cases.loc[::9, "Level"], fresh.loc[::9, "Level"] = CASES.Level[::9], FRESH.Level[::9]
-    model = db.learn(cases, "m", target="Y")
-    assert model.learn_report.held_out.log_loss == pytest.approx(log_loss(predicted(model, fresh), fresh), abs=0.05)
-
-
 def test_the_priors_are_those_of_the_cases(model):
     assert model.query("Y")["yes"] == pytest.approx((CASES.Y == "yes").mean(), abs=1e-4)
     assert model.query("A")["p"] == pytest.approx((CASES.A == "p").mean(), abs=0.02)

@@ -8,7 +8,7 @@ import tracemalloc
 from hypothesis import given
 
 from jointdb.planning.anneal import anneal, total_cost
-from jointdb.planning.order import lasting_order, plan_max, plan_sum
+from jointdb.planning.order import _greedy, lasting_order, plan_max, plan_sum
 from jointdb.planning.plan import Shape, Space
 from tests.strategies import chances
 
@@ -86,3 +86,13 @@ def test_a_very_long_chain_is_planned_in_little_memory():
         tracemalloc.stop()
     assert peak < 100e6
     assert plan.largest <= 1_000**2
+
+
+def test_an_order_uses_every_node_once_where_most_tables_are_summed_alone():
+    """With 64 to 127 tables, the nodes then outnumber what a byte holds."""
+    for seed in range(60):
+        chance = random.Random(seed)
+        tables, causes = chance.randint(64, 127), chance.randint(2, 9)
+        scopes = [{at, *chance.sample(range(min(at, causes)), min(at, causes, 2))} for at in range(tables)]
+        pairs, _ = _greedy([Shape(frozenset(scope)) for scope in scopes], Space([2] * tables), frozenset(), trials=1)
+        assert sorted(node for pair in pairs for node in pair) == list(range(2 * tables - 2)), seed

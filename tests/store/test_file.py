@@ -183,3 +183,14 @@ def test_weights_are_kept_exactly_as_typed(db):
     network.add("X", {"a": "1/3", "b": "1e-400", "c": "0.10", "d": 0}, weights=True)
     assert db.save("m", network).network() == network
     assert db["m"].query("X").rows[1].log_p == pytest.approx(-920.1978, abs=1e-3)
+
+
+@pytest.mark.parametrize("order", [[0, 1, 0, 2], [0, 0]])
+def test_a_stored_order_that_repeats_a_node_is_not_used(folder, order):
+    with jointdb.connect("models.duckdb") as db:
+        expected = dict(db.load("cold").query("Cold", given={"Sneezed": "Yes"}))
+    with duckdb.connect("models.duckdb") as raw:
+        raw.execute("UPDATE _jointdb.models SET plan = ?", [order])
+    with jointdb.connect("models.duckdb") as db:
+        assert not db._session.catalog("cold").order
+        assert dict(db["cold"].query("Cold", given={"Sneezed": "Yes"})) == expected
