@@ -64,7 +64,7 @@ class Distinct:
         """The rows (known as `d`) that meet a condition, with only these columns."""
         sizes = {column: size for column, size in self.sizes.items() if column in columns}
         rows = f"SELECT id, n, {code_columns(sorted(sizes))} FROM {self.table} AS d WHERE {condition}"
-        return _described(self.engine, self.engine.keep(rows), sizes)
+        return described(self.engine, self.engine.keep(rows), sizes)
 
 
 def coded(observed: Observed, dialect: Dialect, strict: bool = False, forgiven: Collection[int] = ()) -> str:
@@ -113,7 +113,7 @@ def distinct_cases(
     """
     engine, weight = cases.engine, weight_sql(count, cases.engine.dialect, otherwise="CAST('NaN' AS DOUBLE)")
     table, as_spelled = _counted(cases, observed, weight, guessed)
-    distinct = replace(_described(engine, table, _sizes(observed)), as_spelled=as_spelled)
+    distinct = replace(described(engine, table, _sizes(observed)), as_spelled=as_spelled)
     unknown = [position for position, shares in distinct.shares.items() if not shares]
     if refused := [position for position in unknown if position not in forgiven]:
         raise UnknownStatesError([_unknown_state(cases, *observed[position]) for position in refused[:_MOST_PROBLEMS]])
@@ -131,7 +131,7 @@ def _with_blanks(engine: Engine, table: str, sizes: Mapping[int, int], unknown: 
     [counts] = engine.fetch(f"SELECT {sums} FROM {table}")
     codes = ", ".join(f"greatest(f{c}, CAST(0 AS TINYINT)) AS f{c}" if c in unknown else f"f{c}" for c in sizes)
     merged = engine.keep(_grouped(f"SELECT n AS weight, {codes} FROM {table}", sizes, engine.dialect))
-    return replace(_described(engine, merged, sizes), blanked=dict(zip(unknown, counts, strict=True)))
+    return replace(described(engine, merged, sizes), blanked=dict(zip(unknown, counts, strict=True)))
 
 
 def weight_sql(count: CaseColumn | None, dialect: Dialect, otherwise: str = "0e0") -> str:
@@ -183,7 +183,7 @@ def _id(dialect: Dialect, sizes: Mapping[int, int]) -> str:
     return "row_number() OVER ()" if dialect.ordered else f"concat_ws(' ', {', '.join(packed)})"
 
 
-def _described(engine: Engine, table: str, sizes: Mapping[int, int]) -> Distinct:
+def described(engine: Engine, table: str, sizes: Mapping[int, int]) -> Distinct:
     """A column that holds an unknown state gets no shares."""
     [(rows, total)] = engine.fetch(f"SELECT count(*), coalesce(sum(n), 0e0) FROM {table}")
     counts = _by_code(engine, table, rows, sizes, "1")

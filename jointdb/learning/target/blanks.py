@@ -5,10 +5,10 @@ whole row. They differ where a telling column is blank, and most where it is bla
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
-from jointdb.cases.distinct import Distinct
+from jointdb.cases.distinct import described
 from jointdb.engines.duck import DuckEngine
+from jointdb.errors import ignore
 from jointdb.inference.cases import posteriors
 from jointdb.inference.context import unstored
 from jointdb.learning.target.folds import Folds
@@ -18,17 +18,16 @@ from jointdb.model.network import Network
 _LEAST_PROBABILITY = "1e-300"
 
 
-def judge(
-    local: DuckEngine, network: Network, names: Sequence[str], target: int, folds: Folds, distinct: Distinct
-) -> HeldOut:
+def judge(local: DuckEngine, network: Network, names: Sequence[str], target: int, folds: Folds) -> HeldOut:
     """How the network does on the folds' `checked` cases. `names` are numbered as the folds' columns are."""
     with local.scope(), folds.engine.scope():
-        context = unstored(local, "learned", network, lambda notice: None, lasting=False)
+        context = unstored(local, "learned", network, ignore, lasting=False)
         positions = [context.catalog.positions[name] for name in names]
-        codes = ", ".join(f"f{at} AS f{position}" for at, position in enumerate(positions))
-        rows = f"(SELECT CAST(slot AS BIGINT) AS id, n, y, {codes} FROM {folds.table} WHERE {folds.checked} > 0)"
-        unknown_shares = {position: [0.0] * (context.catalog.sizes[position] + 1) for position in positions}
-        cases = replace(distinct, table=rows, shares=unknown_shares).where("true", set(positions) - {positions[target]})
+        predictors = {at: position for at, position in enumerate(positions) if at != target}
+        codes = ", ".join(f"f{at} AS f{position}" for at, position in predictors.items())
+        rows = f"(SELECT CAST(slot AS BIGINT) AS id, * FROM {folds.table} WHERE {folds.checked} > 0)"
+        table = folds.engine.keep(f"SELECT id, n, {codes} FROM {rows} AS checked")
+        cases = described(folds.engine, table, {at: context.catalog.sizes[at] for at in sorted(predictors.values())})
         shares = posteriors.share_columns(folds.classes)
         own = f"CASE y {' '.join(f'WHEN {state} THEN {share}' for state, share in enumerate(shares))} END"
         scored = (

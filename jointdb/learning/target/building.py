@@ -73,12 +73,14 @@ def for_target(
     if held is None:
         return network, None
     if (fit := trained.checked) and distinct.blanks.intersection(positions[at] for at in used):
-        judged = blanks.judge(watched, network, names, layout.target, folds, distinct)
-        for sharpness in _CAUTIONS if judged.loss > fit.loss + _TOLERATED_LOSS * fit.cases else ():
-            cautious = network_of(with_sharpness(trained.weights, prior, sharpness))
-            if (other := blanks.judge(watched, cautious, names, layout.target, folds, distinct)).loss >= judged.loss:
-                break
-            network, judged = cautious, other
+        judged = blanks.judge(watched, network, names, layout.target, folds)
+        if judged.loss > fit.loss + _TOLERATED_LOSS * fit.cases:
+            for sharpness in _CAUTIONS:
+                cautious = network_of(with_sharpness(trained.weights, prior, sharpness))
+                other = blanks.judge(watched, cautious, names, layout.target, folds)
+                if other.loss >= judged.loss:
+                    break
+                network, judged = cautious, other
         held = blanks.corrected(held, fit, judged)
     baseline = -sum(share * math.log(share) for share in prior)
     return network, Estimate(target_name, held.cases, held.right / held.cases, held.loss / held.cases, baseline)
